@@ -1,0 +1,1 @@
+"""One package per kind of analysis: its `settings` and its `steps`."""

@@ -1,0 +1,1 @@
+"""Mutation–exposure associations and their empirical null."""

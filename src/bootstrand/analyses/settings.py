@@ -1,0 +1,155 @@
+"""What the settings of every kind share. Imports stay light: `--help` and Snakemake load this."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
+
+from bootstrand.errors import nearest
+
+T = TypeVar("T")
+
+
+def _as_name(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
+
+
+def _as_list(value: Any) -> Any:
+    if value is None:
+        return []
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_count(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("Input should be a whole number")
+    if isinstance(value, str) and "e" in value.lower():
+        try:
+            return float(value)
+        except ValueError:
+            return value
+    return value
+
+
+def _as_fraction(level: float) -> float:
+    fraction = level / 100 if level >= 50 else level
+    if not 0 < fraction < 1:
+        raise ValueError(f"{level:g} is no confidence level. Write 0.95 or 95")
+    return fraction
+
+
+Name = Annotated[str, BeforeValidator(_as_name)]
+"""Text that YAML may have read as a number."""
+OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
+"""A list, or one item in place of it."""
+Count = Annotated[int, BeforeValidator(_as_count)]
+"""A whole number, which may be written 1e4."""
+Level = Annotated[
+    float,
+    BeforeValidator(lambda value: value.rstrip("% ") if isinstance(value, str) else value),
+    AfterValidator(_as_fraction),
+]
+"""A confidence level, as a fraction or in percent."""
+
+
+def spelt(**aliases: str) -> BeforeValidator:
+    """Lets a `Literal` be written in any letter case, with hyphens or spaces, or by an alias."""
+
+    def normalize(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        word = value.strip().lower().replace("-", "_").replace(" ", "_")
+        return aliases.get(word, word)
+
+    return BeforeValidator(normalize)
+
+
+class Strict(BaseModel):
+    """A group of settings that refuses unknown keys and offers the nearest known one."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"Unknown setting '{key}'. {nearest(str(key), cls.model_fields)}")
+        return given
+
+
+class Source(Strict):
+    """An input file: a path, or {path, url, sha256} to download it when the path is missing."""
+
+    path: Annotated[Path, BeforeValidator(_as_name), AfterValidator(Path.expanduser)]
+    url: Annotated[str, Field(pattern=r"^(https?|ftp)://")] | None = None
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, given: Any) -> Any:
+        return given if isinstance(given, Mapping | Source) else {"path": given}
+
+    @model_validator(mode="after")
+    def _can_be_had(self) -> "Source":
+        if self.url and not self.sha256:
+            raise ValueError("A url needs the file's sha256 beside it")
+        if not self.url and not self.path.is_file():
+            raise ValueError(_why_missing(self.path))
+        return self
+
+    @model_serializer(mode="wrap")
+    def _shortest_form(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        fields = {key: value for key, value in serialize(self).items() if value is not None}
+        return fields if len(fields) > 1 else fields["path"]
+
+
+def _why_missing(path: Path) -> str:
+    if path.exists():
+        return f"'{path}' is not a regular file"
+    beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+    close = difflib.get_close_matches(path.name, beside, n=1)
+    advice = (
+        f"Did you mean '{path.with_name(close[0])}'?"
+        if close
+        else "Paths are relative to the working directory."
+    )
+    return f"There is no file '{path}'. {advice}"
+
+
+class Settings(Strict):
+    """The settings of one data set."""
+
+    reporting_only: ClassVar[frozenset[str]] = frozenset()
+    """Settings that `prepare` and `replicate` never read. Changing one keeps the chunks."""
+
+    kind: str
+    seed: Count = Field(1, ge=0, lt=2**63, description="Seed of all random draws.")
+    replicates: Count = Field(1000, ge=1, le=10**8, description="Number of replicates.")
+    note: str | None = Field(None, description="Text for the top of the report.")
+    chunk_size: Count | None = Field(
+        None, ge=1, description="Replicates per job; by default sized by cost. Changes no result."
+    )
+
+    @classmethod
+    def for_file(cls, path: Path) -> dict[str, Any]:
+        """The settings implied by the FILE of `bootstrand KIND FILE`."""
+        return {"table": path}
+
+    def sources(self) -> Iterator[Source]:
+        """Every file that the results depend on."""
+        for _, value in self:
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, Source):
+                    yield item

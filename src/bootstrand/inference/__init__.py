@@ -1,0 +1,1 @@
+"""Intervals, likelihoods, regions and the empirical null: arrays in, numbers out."""

@@ -1,0 +1,56 @@
+"""The options that every numba kernel shares, and where compiled code is cached."""
+
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import llvmlite.binding
+import numba
+import platformdirs
+
+_digests: dict[str, str] = {}
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """`numba.njit`, cached and free of the GIL. Use as `@kernel` or `@kernel(inline="always")`."""
+    if function is None:
+        return functools.partial(kernel, **options)
+    # numba reads the setting when it decorates, so other users of numba are not affected.
+    users_choice = numba.config.CACHE_DIR
+    root = Path(users_choice or platformdirs.user_cache_dir("bootstrand"))
+    numba.config.CACHE_DIR = str(root / _target() / _digest(function.__module__))
+    try:
+        shared = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        return numba.njit(**shared | options)(function)
+    finally:
+        numba.config.CACHE_DIR = users_choice
+
+
+@functools.cache
+def _target() -> str:
+    """Names the machine code. Nodes that differ must not race to update one cache index."""
+    features = numba.config.CPU_FEATURES
+    if features is None:
+        features = llvmlite.binding.get_host_cpu_features().flatten()
+    name = numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name()
+    build = f"{features} {numba.__version__} {numba.config.BOUNDSCHECK}"
+    return f"{name}-{hashlib.sha256(build.encode()).hexdigest()[:8]}"
+
+
+def _digest(name: str) -> str:
+    """Covers a module and the kernels it imports, whose changes numba itself does not notice."""
+    if name not in _digests:
+        module = sys.modules[name]
+        imported = {
+            value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+            for value in vars(module).values()
+        }
+        digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+        for other in sorted(imported & _digests.keys()):
+            digest.update(_digests[other].encode())
+        _digests[name] = digest.hexdigest()[:16]
+    return _digests[name]

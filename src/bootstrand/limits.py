@@ -1,0 +1,37 @@
+"""Refuses work that cannot fit before it starts."""
+
+import os
+from pathlib import Path
+
+from bootstrand.errors import InputError
+
+GB = 2**30
+
+
+def available_memory() -> int:
+    """Bytes that this process may use: the machine's, its container's or its own limit."""
+    import resource
+
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if address_space != resource.RLIM_INFINITY:
+        limits.append(address_space)
+    container = Path("/sys/fs/cgroup/memory.max")
+    if container.exists() and (text := container.read_text().strip()).isdigit():
+        limits.append(int(text))
+    return min(limits)
+
+
+def require_memory(needed: float, work: str, remedy: str) -> None:
+    available = available_memory()
+    if needed > available:
+        raise InputError(
+            f"{work} needs about {needed / GB:,.1f} GB of memory, and {available / GB:,.1f} GB "
+            f"is available here. {remedy}"
+        )
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,1 @@
+"""Regression fits, built-in statistics and prediction error."""

@@ -1,0 +1,1 @@
+"""Distances, tree building, splits and support."""

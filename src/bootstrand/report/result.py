@@ -1,0 +1,62 @@
+"""What an analysis found, in the form that the files, the page and the terminal all draw on."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from bootstrand.phylo.tree import Tree
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure as Canvas
+
+
+@dataclass
+class Table:
+    title: str
+    caption: str
+    columns: Mapping[str, Any]
+    """Sequences of equal length. None and NaN are missing; a tuple is a list of names."""
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame({name: list(values) for name, values in self.columns.items()})
+
+
+@dataclass
+class Figure:
+    caption: str
+    draw: Callable[["Canvas"], None]
+    """Draws on an empty matplotlib figure. Import matplotlib inside it, and never pyplot."""
+    size: tuple[float, float] = (7.0, 4.2)
+    """Width and height in inches."""
+
+
+@dataclass
+class SupportedTree:
+    tree: Tree
+    supports: dict[str, NDArray[Any]]
+    """By measure, Felsenstein's first: a fraction for the branch above each node, or NaN."""
+
+
+@dataclass
+class Result:
+    headline: list[str]
+    """The answer, in a few plain sentences."""
+    warnings: list[str]
+    summary: dict[str, Any]
+    """Goes to summary.json. The runner adds the settings, versions and checksums."""
+    methods: str
+    """A paragraph for a paper. The page adds the versions and the seed."""
+    references: list[str]
+    tables: dict[str, Table] = field(default_factory=dict)
+    """By file name, without `.tsv`."""
+    figures: dict[str, Figure] = field(default_factory=dict)
+    """By file name, without the extension."""
+    texts: dict[str, Any] = field(default_factory=dict)
+    """Other files by name: a string, or an iterable of lines for a long one."""
+    tree: SupportedTree | None = None
+    """Shown in the page's tree viewer."""

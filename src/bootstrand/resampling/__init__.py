@@ -1,0 +1,1 @@
+"""Weights and random streams. Knows no biology."""

@@ -1,0 +1,1 @@
+"""Runs the steps of any kind of analysis: chunks, work folder, publication."""
