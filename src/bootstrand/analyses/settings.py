@@ -1,6 +1,8 @@
 """What the settings of every kind share. Imports stay light: `--help` and Snakemake load this."""
 
+import contextlib
 import difflib
+import typing
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
@@ -11,6 +13,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    SerializationInfo,
     SerializerFunctionWrapHandler,
     model_serializer,
     model_validator,
@@ -35,10 +38,8 @@ def _as_count(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("Input should be a whole number")
     if isinstance(value, str) and "e" in value.lower():
-        try:
+        with contextlib.suppress(ValueError):
             return float(value)
-        except ValueError:
-            return value
     return value
 
 
@@ -73,6 +74,13 @@ def spelt(**aliases: str) -> BeforeValidator:
         return aliases.get(word, word)
 
     return BeforeValidator(normalize)
+
+
+def mentions(annotation: Any, wanted: Any) -> bool:
+    """Whether a setting's type is, or is built from, `wanted`."""
+    return wanted in (annotation, typing.get_origin(annotation)) or any(
+        mentions(part, wanted) for part in typing.get_args(annotation)
+    )
 
 
 class Strict(BaseModel):
@@ -110,8 +118,12 @@ class Source(Strict):
         return self
 
     @model_serializer(mode="wrap")
-    def _shortest_form(self, serialize: SerializerFunctionWrapHandler) -> Any:
+    def _shortest_form(
+        self, serialize: SerializerFunctionWrapHandler, info: SerializationInfo
+    ) -> Any:
         fields = {key: value for key, value in serialize(self).items() if value is not None}
+        if info.context and info.context.get("absolute"):
+            fields["path"] = str(self.path.absolute())
         return fields if len(fields) > 1 else fields["path"]
 
 

@@ -1,0 +1,93 @@
+"""The `bootstrand` command. Each subcommand imports what it needs when it runs."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from bootstrand import __version__
+from bootstrand.analyses.kinds import KINDS, settings_of, validate
+from bootstrand.cli.flags import add_flags, given_settings
+from bootstrand.limits import available_cores
+from bootstrand.runner.console import announce_compilation, mistakes_end_the_run, outcome
+
+
+def main(argv: list[str] | None = None) -> None:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = _parser(argv[0] if argv else "")
+    arguments, extra = parser.parse_known_args(argv)
+    try:
+        with mistakes_end_the_run():
+            if arguments.command == "run":
+                _run_workflow(arguments.config, extra)
+            elif arguments.command == "init":
+                from bootstrand.cli.init import write_config
+
+                arguments = parser.parse_args(argv)
+                write_config(arguments.files, arguments.kind, arguments.out)
+            else:
+                _run_dataset(arguments, extra)
+    except KeyboardInterrupt:
+        print("\nStopped. The same command goes on from the finished chunks.", file=sys.stderr)
+        raise SystemExit(130) from None
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bootstrand", description="Tells how far to trust a result, by the bootstrap."
+    )
+    parser.add_argument("--version", action="version", version=f"bootstrand {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+
+    for kind, purpose in KINDS.items():
+        one = add(kind, purpose)
+        one.add_argument("files", metavar="FILE", nargs="*", type=Path, help="the input")
+        one.add_argument("-o", "--out", metavar="DIR", type=Path, help="default: results/FILE")
+        one.add_argument("--cores", metavar="N", type=_cores, default="all", help="default: all")
+        if kind == command:
+            add_flags(one, settings_of(kind))
+
+    run = add("run", "Run a config through Snakemake, which gets any other flags.")
+    run.add_argument("config", metavar="CONFIG", type=Path, help="a YAML or JSON file")
+
+    init = add("init", "Write a commented config for the files given.")
+    init.add_argument("files", metavar="FILE", nargs="+", type=Path)
+    init.add_argument("--kind", choices=KINDS, help="default: judged from each file")
+    init.add_argument("-o", "--out", type=Path, default="config.yaml", help="default: config.yaml")
+    return parser
+
+
+def _cores(text: str) -> int:
+    if text == "all":
+        return available_cores()
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("expected a positive whole number, or all")
+    return int(text)
+
+
+def _run_dataset(arguments: argparse.Namespace, unknown: list[str]) -> None:
+    from bootstrand.runner import local
+    from bootstrand.runner.config import names_of
+    from bootstrand.runner.publish import read_record
+
+    model = settings_of(arguments.command)
+    settings = validate(model, given_settings(model, arguments, unknown))
+    [name] = names_of([next(settings.sources()).path])
+    dataset = local.alone_in(arguments.out or Path("results", name), settings)
+    with dataset.lock():
+        if dataset.current_record() is None:
+            announce_compilation()
+            local.finish(dataset, local.prepare(dataset, arguments.cores), arguments.cores)
+        print(outcome(read_record(dataset.results) or {}, dataset.results))
+
+
+def _run_workflow(config: Path, flags: list[str]) -> None:
+    from bootstrand.io.config import read_config
+    from bootstrand.runner.workflow import snakemake_command
+
+    read_config(config)  # Snakemake would meet a syntax error first, and give a traceback.
+    command = snakemake_command(config, flags)
+    os.execv(command[0], command)

@@ -1,0 +1,55 @@
+"""What a run says on the terminal."""
+
+import contextlib
+import functools
+import sys
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bootstrand.errors import InputError
+
+
+def complaint(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        where = f"{error.filename}: " if error.filename else ""
+        return f"bootstrand: {where}{error.strerror}. Earlier results and finished chunks are kept."
+    return f"bootstrand: {error}"
+
+
+@contextlib.contextmanager
+def mistakes_end_the_run() -> Iterator[None]:
+    """A user's mistake gets one message and exit status 2. Only our own bugs get a traceback."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        print(complaint(error), file=sys.stderr)
+        raise SystemExit(2) from None
+
+
+def outcome(record: dict[str, Any], folder: Path) -> str:
+    lines = [*record["headline"], *(f"Warning: {warning}" for warning in record["warnings"])]
+    wrapped = [textwrap.fill(line, 100, subsequent_indent="  ") for line in lines]
+    return "\n".join([*wrapped, f"Report: {folder / 'report.html'}"])
+
+
+@functools.cache
+def announce_compilation() -> None:
+    """Explains the pause of a first run."""
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        said = False
+
+        def on_start(self, _: event.Event) -> None:
+            if not self.said:
+                self.said = True
+                print(
+                    "Compiling kernels for this processor; later runs skip this.", file=sys.stderr
+                )
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())

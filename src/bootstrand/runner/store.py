@@ -1,0 +1,106 @@
+"""Where a data set's prepared arrays and chunks wait: a work folder, or memory."""
+
+import json
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+import numpy as np
+
+from bootstrand.analyses.steps import Arrays, Prepared
+from bootstrand.runner.files import atomic
+
+Span = tuple[int, int]
+"""Replicates from the first number up to the second."""
+
+
+@dataclass
+class MemoryStore:
+    chunks: dict[Span, Arrays] = field(default_factory=dict)
+
+    def spans(self, within: Span) -> list[Span]:
+        return list(self.chunks)
+
+    def save_chunk(self, span: Span, arrays: Arrays) -> None:
+        self.chunks[span] = arrays
+
+    def load_chunk(self, span: Span) -> Arrays:
+        return self.chunks[span]
+
+
+@dataclass
+class FolderStore:
+    """The folder is named for the settings, inputs and code, so what it holds is never stale."""
+
+    folder: Path
+
+    def load_prepared(self) -> Prepared | None:
+        path = self.folder / "prepared.npz"
+        if not _is_whole(path):
+            return None
+        arrays = _load(path)
+        rest = json.loads(arrays.pop("__rest__").tobytes())
+        return Prepared(arrays, **rest)
+
+    def save_prepared(self, prepared: Prepared) -> None:
+        names = {entry.name for entry in fields(prepared)} - {"arrays", "loaded"}
+        rest = json.dumps({name: getattr(prepared, name) for name in names}, default=as_builtin)
+        encoded = np.frombuffer(rest.encode(), np.uint8)
+        _save(self.folder / "prepared.npz", prepared.arrays | {"__rest__": encoded})
+
+    def spans(self, within: Span) -> list[Span]:
+        """Of the chunks that are whole. A damaged one counts as missing."""
+        names = (re.fullmatch(r"chunk-(\d+)-(\d+)\.npz", p.name) for p in self.folder.iterdir())
+        spans = [(int(name[1]), int(name[2])) for name in names if name]
+        inside = [span for span in spans if within[0] <= span[0] and span[1] <= within[1]]
+        return [span for span in inside if _is_whole(self._path(span))]
+
+    def save_chunk(self, span: Span, arrays: Arrays) -> None:
+        _save(self._path(span), arrays)
+
+    def load_chunk(self, span: Span) -> Arrays:
+        return _load(self._path(span))
+
+    def _path(self, span: Span) -> Path:
+        return self.folder / f"chunk-{span[0]}-{span[1]}.npz"
+
+
+Store = MemoryStore | FolderStore
+
+
+@dataclass
+class Chunks:
+    """Loads one chunk at a time, so memory does not grow with the replicates."""
+
+    store: Store
+    spans: list[Span]
+
+    def __iter__(self) -> Iterator[Arrays]:
+        return map(self.store.load_chunk, self.spans)
+
+
+def as_builtin(value: object) -> object:
+    """The `default` of `json.dumps` for numpy's arrays and scalars."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+def _save(path: Path, arrays: Arrays) -> None:
+    with atomic(path) as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def _load(path: Path) -> Arrays:
+    with np.load(path) as archive:
+        return dict(archive)
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except (OSError, EOFError, zipfile.BadZipFile, NotImplementedError):
+        return False
