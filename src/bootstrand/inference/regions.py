@@ -1,0 +1,85 @@
+"""The problem of regions: how sure can one be that the truth lies where the estimate fell?
+
+The share of replicates that fall in the region is biased when its boundary is curved. The
+two-level method (Efron, Halloran and Holmes 1996) and the multiscale one (Shimodaira 2002)
+both measure the curvature and correct for it.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtr, ndtri
+
+EXTREME_SHARE = 0.001
+"""A scale whose share lies this near to 0 or 1 says too little to be fitted, as in pvclust."""
+FEWEST_SCALES = 3
+
+
+@dataclass
+class MultiscaleFit:
+    """One entry for each region."""
+
+    au: NDArray[np.float64]
+    """The approximately unbiased confidence; where not estimated, the mean share of all scales."""
+    se: NDArray[np.float64]
+    """Monte Carlo error of `au`. Like `v` and `c`, NaN where not estimated."""
+    v: NDArray[np.float64]
+    """Signed distance to the boundary, negative inside the region."""
+    c: NDArray[np.float64]
+    """Curvature of the boundary, positive for a convex region."""
+    estimated: NDArray[np.bool_]
+    """False where nearly all replicates, or nearly none, fell in the region at most scales."""
+
+
+class TwoLevel(NamedTuple):
+    confidence: float
+    z0: float
+
+
+def multiscale_fit(hits: ArrayLike, replicates: ArrayLike, scales: ArrayLike) -> MultiscaleFit:
+    """Fit −Φ⁻¹(share) = v √r + c / √r by weighted least squares; then AU = 1 − Φ(v − c).
+
+    `hits` has a row for each region and a column for each scale r = n′/n. `replicates` is the
+    number drawn at every scale, or one number for each.
+    """
+    shares = np.atleast_2d(hits) / np.asarray(replicates, float)
+    scales = np.asarray(scales, float)
+    usable = (shares > EXTREME_SHARE) & (shares < 1 - EXTREME_SHARE)
+    # Rounding n′ to whole sites can make scales coincide, and equal scales fix no slope.
+    distinct = usable @ (scales[:, None] == np.unique(scales))
+    estimated = distinct.sum(axis=1) >= FEWEST_SCALES
+
+    fitted = np.where(usable, shares, 0.5)[estimated]
+    z = -ndtri(fitted)
+    weights = usable[estimated] * _density(z) ** 2 / (fitted * (1 - fitted)) * replicates
+    design = np.column_stack([np.sqrt(scales), 1 / np.sqrt(scales)])
+    covariance = np.linalg.inv(np.einsum("ks,si,sj->kij", weights, design, design))
+
+    v, c, spread = np.full((3, len(shares)), np.nan)
+    v[estimated], c[estimated] = np.einsum("kij,kj->ik", covariance, (weights * z) @ design)
+    spread[estimated] = np.sqrt(covariance @ [1, -1] @ [1, -1])
+    au = np.where(estimated, ndtr(c - v), shares.mean(axis=1))
+    return MultiscaleFit(au, _density(v - c) * spread, v, c, estimated)
+
+
+def two_level_confidence(support: float, boundary_support: float, a: float = 0.0) -> TwoLevel:
+    """Correct `support` by the share in the region among replicates drawn from its boundary.
+
+    `a` is the acceleration. A support of 0 or 1 stays as it is. A boundary share of 0 or 1
+    measures no curvature, and the confidence is then NaN.
+    """
+    z0 = float(ndtri(boundary_support))
+    if support in (0, 1):
+        return TwoLevel(float(support), z0)
+    if not np.isfinite(z0):
+        return TwoLevel(np.nan, z0)
+    shifted = ndtri(support) - z0
+    if 1 + a * shifted <= 0:  # Past the formula's pole, its limit holds.
+        return TwoLevel(float(shifted > 0), z0)
+    return TwoLevel(float(ndtr(shifted / (1 + a * shifted) - z0)), z0)
+
+
+def _density(z: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)

@@ -1,0 +1,22 @@
+"""Colours that colour-blind readers can tell apart: the palette of Okabe and Ito (2008)."""
+
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+VERMILION = "#D55E00"
+SKY = "#56B4E9"
+PURPLE = "#CC79A7"
+YELLOW = "#F0E442"
+BLACK = "#1A1A1A"
+GREY = "#767676"
+LIGHT_GREY = "#D4D4D4"
+
+PALETTE = (BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE, BLACK)
+"""In the order that series take them. Yellow is too faint for a line."""
+
+SUPPORT_BANDS = (
+    (95, BLUE, "95% or more"),
+    (70, SKY, "70% to 94%"),
+    (0, ORANGE, "under 70%"),
+)
+"""How branches are coloured: the least support in whole percent, the colour and the legend."""

@@ -1,0 +1,49 @@
+"""Writes one data set's page and its figures."""
+
+import base64
+import json
+from pathlib import Path
+from typing import Any
+
+from bootstrand.report.page_data import table_data, tree_data
+from bootstrand.report.result import Figure, Result
+from bootstrand.report.saving import figure_files
+from bootstrand.report.templates import render
+
+# A figure past either limit is linked, which keeps the page short and quick.
+TALLEST_INCHES, LARGEST_BYTES = 14, 3_000_000
+
+
+def write_report(result: Result, name: str, record: dict[str, Any], folder: Path) -> None:
+    """Write report.html and figures/ into `folder`. `record` is the content of summary.json."""
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    images = {}
+    for stem, figure in result.figures.items():
+        files = figure_files(figure)
+        for extension, content in files.items():
+            (folder / "figures" / f"{stem}.{extension}").write_bytes(content)
+        images[stem] = _embedded(figure, files["svg"])
+
+    tree = tree_data(result.tree) if result.tree else None
+    taxa = tree["taxa"] if tree else []
+    page = render(
+        "report.html",
+        name=name,
+        result=result,
+        record=record,
+        images=images,
+        tree=tree,
+        tables={stem: table_data(table, taxa) for stem, table in result.tables.items()},
+        settings={
+            key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for key, value in record["settings"].items()
+            if value not in (None, [], {})
+        },
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _embedded(figure: Figure, svg: bytes) -> str | None:
+    if figure.size[1] > TALLEST_INCHES or len(svg) > LARGEST_BYTES:
+        return None
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
