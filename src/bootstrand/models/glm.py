@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bootstrand.jit import kernel
+from bootstrand.models.exponential import exp
 from bootstrand.models.linalg import Floats, dot, orthogonalize, sweep
 
 Family = Literal["linear", "logistic", "poisson", "negative_binomial"]
@@ -102,11 +103,22 @@ def _batch(values: ArrayLike) -> Floats:
 
 
 @kernel
+def uphill(eta: Floats, change: Floats, rows: int, peak: float) -> float:
+    """The largest move of a linear predictor towards `peak`, where curvature is greatest."""
+    # Positive floats sort as their bits do, and only a maximum of integers vectorises.
+    largest = 0
+    for i in range(rows):
+        move = change[i] if eta[i] < peak else -change[i]
+        largest = max(largest, np.float64(move).view(np.int64))
+    return np.int64(largest).view(np.float64)
+
+
+@kernel
 def damping(rise: float) -> float:
     """The share of a Newton step to take when it moves a linear predictor `rise` uphill.
 
-    Uphill is towards greater curvature. In these families curvature grows at most like
-    exp(rise), so this share always gains likelihood, and no line search is needed.
+    In these families curvature grows at most like exp(rise), so this share always gains
+    likelihood, and no line search is needed.
     """
     return 1.0 if rise < 1.0 else math.log1p(rise) / rise
 
@@ -143,7 +155,7 @@ def _fit_batch(
             beta[j] = origin[j] if len(origin) else 0.0
         if len(origin) == 0 and family >= _POISSON:
             _start_from_counts(x, work, rows, beta, inverse, nulls)
-        _add_product(x, beta, rows, eta)
+        add_product(x, beta, rows, eta)
         lacking, converged[fit] = _newton(family, x, work, rows, beta, inverse, nulls, tolerance)
 
         dispersion[fit] = scale = 1.0
@@ -155,7 +167,7 @@ def _fit_batch(
             dispersion[fit] = theta = math.exp(beta[rank])
             if not robust:  # The expected information, as is the custom.
                 for i in range(rows):
-                    curvature[i] = w[i] / (math.exp(-eta[i]) + 1 / theta)
+                    curvature[i] = w[i] / (exp(-eta[i]) + 1 / theta)
                 _cross_products(x, curvature, rows, scratch, inverse)
                 sweep(inverse, meat)
         if robust:
@@ -225,18 +237,15 @@ def _newton(
             _add_theta_step(x, work, rows, inverse, beta[rank], step)
         for i in range(rows):
             change[i] = 0.0
-        _add_product(x, step, rows, change)
-        peak = np.inf if family == _POISSON else beta[rank]
-        rise, largest = 0.0, abs(step[rank])
-        for i in range(rows):
-            rise = max(rise, change[i] if eta[i] < peak else -change[i])
-            largest = max(largest, abs(change[i]))
-        share = 1.0 if family == _LINEAR else damping(rise)
+        add_product(x, step, rows, change)
+        peak = 1e300 if family == _POISSON else beta[rank]
+        share = 1.0 if family == _LINEAR else damping(uphill(eta, change, rows, peak))
+        largest = max(uphill(change, change, rows, 1e300), uphill(change, change, rows, -1e300))
         for i in range(rows):
             eta[i] += share * change[i]
         for j in range(rank + 1):
             beta[j] += share * step[j]
-        if family == _LINEAR or largest < tolerance:
+        if family == _LINEAR or max(largest, abs(step[rank])) < tolerance:
             return lacking, lacking_now == lacking and math.isfinite(dot(step, beta, rank))
     return lacking, False
 
@@ -249,13 +258,13 @@ def _derivatives(family: int, work: Floats, rows: int, theta: float) -> None:
         if family == _LINEAR:
             residual, bend = y[i] - eta[i], 1.0
         elif family == _LOGISTIC:
-            mean = 1 / (1 + math.exp(-eta[i]))
+            mean = 1 / (1 + exp(-eta[i]))
             residual, bend = y[i] - mean, mean * (1 - mean)
         elif family == _POISSON:
-            mean = math.exp(eta[i])
+            mean = exp(eta[i])
             residual, bend = y[i] - mean, mean
         else:
-            mean = math.exp(eta[i])
+            mean = exp(eta[i])
             share = mean / (mean + theta)
             residual, bend = (y[i] - mean) * (1 - share), (y[i] + theta) * share * (1 - share)
             mixed[i] = w[i] * residual * share
@@ -271,7 +280,7 @@ def _add_theta_step(
     rank, theta = len(x), math.exp(log_theta)
     slope = bend = 0.0
     for i in range(rows):
-        mean = math.exp(eta[i])
+        mean = exp(eta[i])
         first, second = _digamma_differences(theta, y[i])
         excess = (mean - y[i]) / (mean + theta)
         slope += w[i] * theta * (first - math.log1p(mean / theta) + excess)
@@ -330,7 +339,7 @@ def _solve(x: Floats, score: Floats, rows: int, inverse: Floats, out: Floats) ->
 
 
 @kernel
-def _add_product(x: Floats, beta: Floats, rows: int, out: Floats) -> None:
+def add_product(x: Floats, beta: Floats, rows: int, out: Floats) -> None:
     for j in range(len(x)):
         coefficient = beta[j]
         for i in range(rows):
