@@ -81,5 +81,17 @@ def two_level_confidence(support: float, boundary_support: float, a: float = 0.0
     return TwoLevel(float(ndtr(shifted / (1 + a * shifted) - z0)), z0)
 
 
+def two_level_error(
+    support: float, replicates: int, boundary_support: float, boundary_replicates: int
+) -> float:
+    """Monte Carlo error of the two-level confidence by the delta method, ignoring `a`."""
+    shares = np.array([support, boundary_support])
+    if not ((shares > 0) & (shares < 1)).all():
+        return np.nan
+    z = ndtri(shares)
+    variances = shares * (1 - shares) / [replicates, boundary_replicates] / _density(z) ** 2
+    return float(_density(z[0] - 2 * z[1]) * np.sqrt(variances @ [1, 4]))
+
+
 def _density(z: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)

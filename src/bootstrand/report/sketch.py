@@ -47,14 +47,12 @@ class Sketch:
 
     width: float
     height: float
-    line_width: float = 1.0
-    lines: list[tuple[str, NDArray[np.float64]]] = field(default_factory=list)
+    lines: list[tuple[str, float, NDArray[np.float64]]] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
 
-    def add_lines(
-        self, colour: str, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike
-    ) -> None:
-        self.lines.append((colour, np.column_stack(np.broadcast_arrays(x0, y0, x1, y1))))
+    def add_lines(self, colour: str, width: float, *ends: ArrayLike) -> None:
+        """`ends` are x0, y0, x1 and y1: numbers for one line, or arrays for many."""
+        self.lines.append((colour, width, np.column_stack(np.broadcast_arrays(*ends))))
 
     def add_label(self, label: Label) -> None:
         printable = "".join(letter if letter.isprintable() else " " for letter in label.text)
@@ -66,9 +64,9 @@ class Sketch:
         axes = canvas.add_axes((0, 0, 1, 1), xlim=(0, self.width), ylim=(self.height, 0))
         axes.set_axis_off()
         axes.set_in_layout(False)
-        for colour, ends in self.lines:
+        for colour, width, ends in self.lines:
             segments = list(ends.reshape(-1, 2, 2))
-            axes.add_collection(LineCollection(segments, colors=colour, lw=self.line_width))
+            axes.add_collection(LineCollection(segments, colors=colour, lw=width))
         for x, y, text, size, colour, ends_at_x in self.labels:
             side = "right" if ends_at_x else "left"
             # DejaVu Sans is about an eighth wider than Helvetica.
@@ -78,11 +76,12 @@ class Sketch:
         parts = [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width:g}pt" '
             f'height="{self.height:g}pt" viewBox="0 0 {self.width:g} {self.height:g}" '
-            f'font-family="Helvetica, Arial, sans-serif" stroke-width="{self.line_width:g}" '
-            'stroke-linecap="square"><rect width="100%" height="100%" fill="white"/>'
+            'font-family="Helvetica, Arial, sans-serif" stroke-linecap="square">'
+            '<rect width="100%" height="100%" fill="white"/>'
         ]
-        for colour, ends in self.lines:
-            parts.append(f'<path stroke="{colour}" d="{_each("M%.2f %.2fL%.2f %.2f", ends)}"/>')
+        for colour, width, ends in self.lines:
+            steps = _each("M%.2f %.2fL%.2f %.2f", ends)
+            parts.append(f'<path stroke="{colour}" stroke-width="{width:g}" d="{steps}"/>')
         for x, y, text, size, colour, ends_at_x in self.labels:
             anchor = ' text-anchor="end"' if ends_at_x else ""
             parts.append(
@@ -97,9 +96,9 @@ class Sketch:
         return len(text.encode("cp1252", "ignore")) == len(text)
 
     def pdf(self) -> bytes:
-        steps = [f"1 0 0 -1 0 {self.height:.2f} cm {self.line_width:g} w 2 J"]
-        for colour, ends in self.lines:
-            steps += [f"{_rgb(colour)} RG", _each("%.2f %.2f m %.2f %.2f l S\n", ends)]
+        steps = [f"1 0 0 -1 0 {self.height:.2f} cm 2 J"]
+        for colour, width, ends in self.lines:
+            steps += [f"{_rgb(colour)} RG {width:g} w", _each("%.2f %.2f m %.2f %.2f l S\n", ends)]
         for x, y, text, size, colour, ends_at_x in self.labels:
             left = x - text_width(text, size) if ends_at_x else x
             steps.append(

@@ -27,7 +27,7 @@ def tree_figure(supported: SupportedTree, notes: dict[int, str] | None = None) -
     depths, to_scale = _depths(tree)
     per_unit = TREE_WIDTH / depths.max()
     x, y = depths * per_unit, MARGIN + row * (_rows(tree) + 0.5)
-    labels = _branch_labels(x, y, percent if named else np.empty(0), notes, font - 1)
+    labels = _branch_labels(tree, x, y, percent if named else np.empty(0), notes, font - 1)
     if named:
         labels += _names(tree, x, y, font)
     # Labels on branches near the root may reach further left than the root.
@@ -36,8 +36,7 @@ def tree_figure(supported: SupportedTree, notes: dict[int, str] | None = None) -
     bottom = MARGIN + row * len(tree.taxa) + KEY_HEIGHT
 
     sketch = Sketch(math.ceil(shift + right + MARGIN), math.ceil(bottom + MARGIN))
-    sketch.line_width = 1.2 if named else 0.35
-    _add_branches(sketch, tree, x + shift, y, percent)
+    _add_branches(sketch, tree, x + shift, y, percent, 1.0 if named else 0.3)
     for label in labels:
         sketch.add_label(label._replace(x=label.x + shift))
     _add_key(sketch, shift, bottom, per_unit if to_scale else None)
@@ -80,18 +79,23 @@ def _names(tree: Tree, x: NDArray[np.float64], y: NDArray[np.float64], font: flo
 
 
 def _branch_labels(
+    tree: Tree,
     x: NDArray[np.float64],
     y: NDArray[np.float64],
     percent: NDArray[np.float64],
     notes: dict[int, str],
     font: float,
 ) -> list[Label]:
+    """On the side of the branch that faces away from its parent, where no line crosses them."""
+    below = y > y[tree.parent]
+    near = y + np.where(below, 0.72 * font + 2.2, -2.2)
+    far = near + np.where(below, font, -font)
     supports = [
-        Label(x[node] - 2, y[node] - 2.5, f"{percent[node]:.0f}", font, ends_at_x=True)
+        Label(x[node] - 2, near[node], f"{percent[node]:.0f}", font, ends_at_x=True)
         for node in np.flatnonzero(np.isfinite(percent))
     ]
     return supports + [
-        Label(x[node] - 2, y[node] + font + 1, note, font, style.VERMILION, ends_at_x=True)
+        Label(x[node] - 2, far[node], note, font, style.VERMILION, ends_at_x=True)
         for node, note in notes.items()
     ]
 
@@ -106,15 +110,17 @@ def _add_branches(
     x: NDArray[np.float64],
     y: NDArray[np.float64],
     percent: NDArray[np.float64],
+    width: float,
 ) -> None:
     parent = tree.parent[:-1]
-    sketch.add_lines(style.GREY, x[parent], y[parent], x[parent], y[:-1])
+    sketch.add_lines(style.GREY, width, x[parent], y[parent], x[parent], y[:-1])
     colours = np.full(len(parent), style.GREY)
     for least, colour, _ in reversed(style.SUPPORT_BANDS):
         colours[percent[:-1] >= least] = colour
     for colour in [style.GREY, *(band[1] for band in reversed(style.SUPPORT_BANDS))]:
         nodes = np.flatnonzero(colours == colour)
-        sketch.add_lines(colour, x[parent[nodes]], y[nodes], x[nodes], y[nodes])
+        weight = width if colour == style.GREY else 1.6 * width
+        sketch.add_lines(colour, weight, x[parent[nodes]], y[nodes], x[nodes], y[nodes])
 
 
 def _add_key(sketch: Sketch, left: float, y: float, per_unit: float | None) -> None:
@@ -123,14 +129,13 @@ def _add_key(sketch: Sketch, left: float, y: float, per_unit: float | None) -> N
         longest = TREE_WIDTH / 4 / per_unit
         power = 10 ** math.floor(math.log10(longest))
         length = max(step * power for step in (1, 2, 5) if step == 1 or step * power <= longest)
-        sketch.add_lines(style.BLACK, left, y - 3, left + length * per_unit, y - 3)
+        sketch.add_lines(style.BLACK, 1, left, y - 3, left + length * per_unit, y - 3)
         sketch.add_label(Label(left, y - 7, f"{length:g}", 8))
     left += TREE_WIDTH / 4 + 20
     sketch.add_label(Label(left, y, "Support", 8))
     left += 38
     for _, colour, text in style.SUPPORT_BANDS:
-        swatch = y - 3 + np.linspace(-0.5, 0.5, 4)
-        sketch.add_lines(colour, left, swatch, left + 12, swatch)
+        sketch.add_lines(colour, 2.5, left, y - 3, left + 11, y - 3)
         sketch.add_label(Label(left + 16, y, text, 8))
         left += text_width(text, 8) + 26
 

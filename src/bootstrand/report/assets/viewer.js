@@ -197,8 +197,10 @@ class TreeViewer {
         pen.fillText(this.tree.taxa[node], x + 5, y + size / 3);
       } else if (!Number.isNaN(support[node])) {
         Object.assign(pen, { font: font(size - 2), textAlign: "right" });
-        pen.strokeText(Math.round(support[node]), x - 3, y - 4);
-        pen.fillText(Math.round(support[node]), x - 3, y - 4);
+        const below = layout.y[node] > layout.y[layout.anchor[node]];
+        const label = [Math.round(support[node]), x - 3, below ? y + size - 1 : y - 4];
+        pen.strokeText(...label);
+        pen.fillText(...label);
       }
     }
   }
