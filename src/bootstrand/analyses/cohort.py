@@ -1,0 +1,185 @@
+"""Reads genotypes of any layout, and joins them to what else is known about the samples."""
+
+import fnmatch
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from bootstrand.analyses.genotype_settings import GenotypeSettings
+from bootstrand.errors import InputError, listing, nearest
+from bootstrand.io import genotypes_hivdb as hivdb
+from bootstrand.io import genotypes_tables as tables
+from bootstrand.io.alignments import read_alignment
+from bootstrand.io.genotypes import Markers, call_markers, sequence_format
+from bootstrand.io.genotypes_sequences import alignment_sites, variant_sites
+from bootstrand.io.tables import Table, read_table
+from bootstrand.io.traits import Rows, Traits, match_samples
+from bootstrand.io.vcf import read_vcf
+
+Layout = Literal["wide", "hivdb", "alignment", "vcf", "genes"]
+
+
+@dataclass
+class Cohort:
+    path: Path
+    layout: Layout
+    markers: Markers
+    traits: Traits
+    """The samples' other columns, and a 0/1 column for each drug in HIVDB's drug lists."""
+    notes: list[str] = field(default_factory=list)
+    """What was left out or assumed. For the result's warnings."""
+
+    def of_samples(self, rows: Rows) -> "Cohort":
+        markers, traits = self.markers.of_samples(rows), self.traits.of_samples(rows)
+        return replace(self, markers=markers, traits=traits)
+
+
+def load_cohort(
+    settings: GenotypeSettings, markers: Sequence[str] = (), traits: Sequence[str] = ()
+) -> Cohort:
+    """Every marker, of the samples that have traits. `choose_markers` then narrows them.
+
+    In a wide table, the names or patterns in `markers` and `traits` tell its columns apart.
+    """
+    paths = [source.path for source in (*settings.table, settings.genotypes) if source]
+    metadata = read_table(settings.metadata.path) if settings.metadata else None
+    layout = sequence_format(paths[0])
+    files = [] if layout else [read_table(path) for path in paths]
+    for number, path in enumerate(paths):
+        if len(paths) > 1 and (layout or not hivdb.is_hivdb(files[number])):
+            raise InputError(
+                f"{path} is no HIVDB export, and only those can be given several at once. "
+                "Give a table of traits as `metadata`."
+            )
+    if layout or _has_samples_as_columns(files[0], metadata):
+        return _join(settings, paths[0], layout or "genes", files, metadata)
+    if hivdb.is_hivdb(files[0]):
+        cohort = _from_hivdb(settings, files)
+    else:
+        cohort = _from_wide(files[0], markers, traits, alone=metadata is None)
+    if metadata is None:
+        return cohort
+    return _with_metadata(cohort, metadata, settings.sample_column)
+
+
+def choose_markers(
+    cohort: Cohort, settings: GenotypeSettings, patterns: Sequence[str] = ()
+) -> Markers:
+    """Those that match `patterns`, lie within `positions`, and reach `min_count`."""
+    markers = cohort.markers
+    wanted = np.ones(len(markers.names), bool)
+    if patterns and cohort.layout != "wide":
+        wanted = np.any([_matching(cohort, pattern) for pattern in patterns], axis=0)
+    if settings.positions:
+        if markers.positions is None:
+            raise InputError(f"The markers of {cohort.path} have no positions. Remove `positions`.")
+        first, last = settings.positions
+        wanted &= (markers.positions >= first) & (markers.positions <= last)
+    least = least_count(cohort, settings)
+    chosen = np.flatnonzero(wanted & (markers.minor_counts() >= least))
+    if not len(chosen):
+        raise InputError(
+            f"{cohort.path}: none of the {wanted.sum():,} markers asked for is present in {least} "
+            f"of the {len(cohort.traits):,} samples and absent from as many. "
+            "Lower `min_count`, or widen `positions`."
+        )
+    return markers.take(chosen)
+
+
+def least_count(cohort: Cohort, settings: GenotypeSettings) -> int:
+    usual = 1 if cohort.layout == "wide" else min(max(len(cohort.traits) // 20, 3), 20)
+    return settings.min_count or usual
+
+
+def _matching(cohort: Cohort, pattern: str) -> np.ndarray:
+    names = cohort.markers.names
+    matches = [name == pattern for name in names]
+    if not any(matches):
+        matches = [fnmatch.fnmatchcase(name.lower(), pattern.lower()) for name in names]
+    if not any(matches):
+        raise InputError(f"{cohort.path} has no marker '{pattern}'. {nearest(pattern, names)}")
+    return np.array(matches)
+
+
+def _has_samples_as_columns(table: Table, metadata: Table | None) -> bool:
+    if tables.is_gene_presence(table):
+        return True
+    names = set(metadata.text(metadata.id_column)) if metadata else set()
+    return bool(names) and 2 * len(names & set(table.columns)) > len(table.columns)
+
+
+def _join(
+    settings: GenotypeSettings,
+    path: Path,
+    layout: Layout,
+    files: list[Table],
+    metadata: Table | None,
+) -> Cohort:
+    if metadata is None:
+        raise InputError(f"{path} holds genotypes only. Give a table of traits as `metadata`.")
+    if layout == "genes":
+        samples, markers = tables.gene_presence(files[0])
+    else:
+        if layout == "vcf":
+            variants = read_vcf(path)
+            samples, sites = variants.samples, variant_sites(variants, path)
+            del variants
+        else:
+            deletions = settings.gaps == "deletion"
+            samples, sites = alignment_sites(
+                read_alignment(path), settings.reference, deletions, path
+            )
+        markers = call_markers(sites, settings.per, settings.mixtures)
+    part, notes = match_samples(samples, metadata, settings.sample_column, str(path))
+    cohort = Cohort(path, layout, markers, Traits([part]), notes)
+    return cohort.of_samples(np.flatnonzero(part.rows >= 0))
+
+
+def _with_metadata(cohort: Cohort, metadata: Table, column: str | None) -> Cohort:
+    """For tables with a sample in each row. A column that both files have holds the names."""
+    own = cohort.traits
+    shared = [name for name in [column, *metadata.columns] if name in own.columns]
+    if shared or len(own.parts) > 1:
+        samples = own.text((shared or [hivdb.isolate_column(own) or own.id_column])[0])
+    else:
+        table, rows, _ = own.parts[0]
+        names = table.text(hivdb.isolate_column(table) or table.id_column)
+        samples = [names[row] for row in rows]
+    part, notes = match_samples(samples, metadata, column, str(cohort.path))
+    joined = replace(
+        cohort, traits=Traits([*own.parts, part], own.drugs), notes=cohort.notes + notes
+    )
+    return joined.of_samples(np.flatnonzero(part.rows >= 0))
+
+
+def _from_hivdb(settings: GenotypeSettings, files: list[Table]) -> Cohort:
+    hivdb.require_alike(files)
+    isolates = Traits.stacked(files)
+    rows, notes = hivdb.distinct_isolates(isolates)
+    isolates = isolates.of_samples(rows)
+    sites, range_notes = hivdb.read_sites(isolates, settings.positions)
+    drugs = hivdb.drugs_taken([isolates.text(name) for name in hivdb.drug_lists(isolates)])
+    genotype = [hivdb.MUTATION_LIST, *hivdb.position_columns(isolates)]
+    traits = Traits(isolates.parts, drugs).without(genotype)
+    markers = call_markers(sites, settings.per, settings.mixtures)
+    return Cohort(files[0].path, "hivdb", markers, traits, notes + range_notes)
+
+
+def _from_wide(table: Table, markers: Sequence[str], traits: Sequence[str], alone: bool) -> Cohort:
+    named = set(table.select(traits) if alone else [n for n in traits if n in table.columns])
+    free = [name for name in table.select(markers) or table.columns if name not in named]
+    columns, notes = free if markers else tables.named_like_mutations(free), []
+    if not columns and not markers and (named or not alone):
+        columns = tables.binary_columns(table, free)
+        if other := [name for name in free if name not in {*columns, table.id_column}]:
+            notes.append(f"These columns are not 0/1, and so no markers: {listing(other)}.")
+    if not columns:
+        raise InputError(
+            f"{table.path}: it is not clear which columns are the 0/1 markers. Name them, or the "
+            f"traits, in the settings. The columns are {listing(table.columns)}."
+        )
+    others = Traits.stacked([table]).without(columns)
+    return Cohort(table.path, "wide", tables.wide_markers(table, columns), others, notes)

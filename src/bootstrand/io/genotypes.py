@@ -1,0 +1,88 @@
+"""Turns what was seen at each site of each genome into 0/1 markers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bootstrand.io.alignment_formats import parser_for
+from bootstrand.io.text import read_start
+from bootstrand.io.vcf import is_vcf
+from bootstrand.io.workbooks import is_workbook
+
+MISSING = -1
+
+
+def sequence_format(path: Path) -> Literal["alignment", "vcf"] | None:
+    """Judged by content. None for a table."""
+    if is_workbook(path):
+        return None
+    start = read_start(path)
+    return "alignment" if parser_for(start) else "vcf" if is_vcf(start) else None
+
+
+def holds_only_genotypes(path: Path) -> bool:
+    """Whether a file is an alignment, VCF, or a table with a gene in each row."""
+    if is_workbook(path):
+        return False
+    return bool(sequence_format(path) or re.match(r'(?i)"?gene"?[,;\t]', read_start(path)))
+
+
+@dataclass
+class Markers:
+    names: list[str]
+    calls: NDArray[np.int8]
+    """Samples by markers: 1 for a mutation or a gene that is present, 0, or MISSING."""
+    positions: NDArray[np.int64] | None = None
+
+    def take(self, columns: NDArray[np.intp]) -> "Markers":
+        positions = None if self.positions is None else self.positions[columns]
+        return Markers([self.names[i] for i in columns], self.calls.take(columns, 1), positions)
+
+    def of_samples(self, rows: NDArray[np.intp]) -> "Markers":
+        return replace(self, calls=self.calls[rows])
+
+    def minor_counts(self) -> NDArray[np.int64]:
+        """How many samples have each marker's rarer state."""
+        return np.minimum((self.calls == 1).sum(axis=0), (self.calls == 0).sum(axis=0))
+
+
+@dataclass
+class Sites:
+    seen: NDArray[Any]
+    """Samples by sites: a bit for each allele seen. Several bits are a mixture; 0 is unknown."""
+    reference: NDArray[Any]
+    """For each site, the bits that are no mutation."""
+    positions: NDArray[np.int64]
+    names: list[str]
+    stems: list[str]
+    """What comes before the allele in a name, such as K103 in K103N."""
+    alleles: Sequence[Sequence[str]]
+    """For each site, what its bits stand for."""
+
+
+def call_markers(
+    sites: Sites,
+    per: Literal["position", "allele"],
+    mixtures: Literal["mutant", "wild_type", "missing"],
+) -> Markers:
+    """A marker for each site that has a mutation, or for each mutant allele."""
+    mutant = np.bitwise_or.reduce(sites.seen, axis=0) & ~sites.reference
+    site = mutant.nonzero()[0]
+    if per == "position":
+        wanted, names = mutant[site], [sites.names[i] for i in site]
+    else:
+        bits = np.arange(8 * mutant.itemsize, dtype=mutant.dtype)
+        which, bit = (mutant[site, None] >> bits & 1).nonzero()
+        site, wanted = site[which], 1 << bits[bit]
+        names = [sites.stems[i] + sites.alleles[i][b] for i, b in zip(site, bit, strict=True)]
+    seen = sites.seen.take(site, axis=1)
+    calls = (seen & wanted != 0).view(np.int8)
+    if mixtures != "mutant":
+        calls[(calls == 1) & (seen & ~wanted != 0)] = MISSING if mixtures == "missing" else 0
+    calls -= seen == 0
+    return Markers(names, calls, sites.positions[site])
