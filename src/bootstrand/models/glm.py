@@ -106,10 +106,11 @@ def _batch(values: ArrayLike) -> Floats:
 def uphill(eta: Floats, change: Floats, rows: int, peak: float) -> float:
     """The largest move of a linear predictor towards `peak`, where curvature is greatest."""
     # Positive floats sort as their bits do, and only a maximum of integers vectorises.
-    largest = 0
+    largest = np.int64(0)
     for i in range(rows):
         move = change[i] if eta[i] < peak else -change[i]
-        largest = max(largest, np.float64(move).view(np.int64))
+        bits = np.float64(move).view(np.int64)
+        largest = bits if bits > largest else largest
     return np.int64(largest).view(np.float64)
 
 

@@ -1,0 +1,310 @@
+"""Decides the model: predictors, covariates, ancestry and groups, and checks their overlap."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bootstrand.analyses.association.settings import AssociationSettings
+from bootstrand.analyses.cohort import Cohort
+from bootstrand.errors import InputError, counted, listing
+from bootstrand.io.cells import MISSING_NUMBERS, MISSING_WORDS, are_categories
+from bootstrand.io.traits import Traits
+from bootstrand.models.ancestry import confounding_components, leading_components
+from bootstrand.models.linalg import Floats, orthogonalize
+
+HIGH_INFLATION = 10
+LEAST_ANCESTRY_MARKERS = 100
+"""With fewer, a principal component is one mutation's own pattern rather than ancestry."""
+
+_IDENTIFIER = re.compile(r".*ID|(?i:(.*[ _.])?id|sample|name|isolate|strain|patient|.*year)")
+
+
+@dataclass
+class Term:
+    """A column of the design."""
+
+    name: str
+    values: Floats
+    compared_with: str = ""
+
+    @property
+    def is_binary(self) -> bool:
+        return bool(np.isin(self.values, (0, 1)).all())
+
+
+@dataclass
+class Design:
+    cohort: Cohort
+    """The samples that have every variable."""
+    predictors: list[Term]
+    covariates: list[Term]
+    adjusted_for: list[str]
+    group: str | None
+    groups: NDArray[np.int64] | None
+    notes: list[str]
+
+    @property
+    def matrix(self) -> Floats:
+        return _matrix([*self.covariates, *self.predictors])
+
+
+def named_columns(settings: AssociationSettings) -> list[str]:
+    group = [settings.group] if settings.group and settings.group.lower() != "none" else []
+    return [*settings.predictors, *(settings.adjust or []), *group]
+
+
+def build_design(cohort: Cohort, settings: AssociationSettings) -> Design:
+    notes = list(cohort.notes)
+    adjust = cohort.traits.select(settings.adjust or [])
+    group = _group_column(cohort, settings.group)
+    names = cohort.traits.select(settings.predictors) or _usual_predictors(cohort, [*adjust, group])
+    if both := set(names) & {*adjust, group}:
+        raise InputError(
+            f"{listing(both)} is in `predictors` and in `adjust` or `group`. Keep one."
+        )
+    cohort = _complete_samples(cohort, [*names, *adjust], notes)
+    predictors = [term for name in names for term in _terms(cohort.traits, name)]
+    covariates = [term for name in adjust for term in _terms(cohort.traits, name)]
+    ancestry, told = _ancestry(cohort, settings, predictors, [*names, *adjust], notes)
+    design = Design(cohort, predictors, covariates + ancestry, adjust + told, group, None, notes)
+    if (columns := design.matrix.shape[1]) >= len(cohort.traits):
+        raise InputError(
+            f"{cohort.path}: {counted(len(cohort.traits), 'sample')} cannot determine "
+            f"{columns:,} coefficients. Use fewer `predictors`, or fewer covariates in `adjust`."
+        )
+    if cohort.traits.drugs and not settings.predictors:
+        _choose_reference_drugs(design)
+    _drop_aliased(design)
+    _note_inflation(design)
+    _name_alternatives(design)
+    if group:
+        design.groups = _group_numbers(cohort.traits, group, notes)
+    return design
+
+
+def variance_inflation(design: Design) -> Floats:
+    """Of each predictor. One that earlier columns explain has none, and gets 0."""
+    matrix, count = design.matrix, len(design.predictors)
+    _, back, aliased = orthogonalize(matrix)
+    inflation = (back**2).sum(axis=1) * matrix.var(axis=0) * len(matrix)
+    return np.where(aliased, 0, inflation)[-count:]
+
+
+def _matrix(terms: Sequence[Term]) -> Floats:
+    return np.column_stack([np.ones(len(terms[0].values)), *(term.values for term in terms)])
+
+
+def _group_column(cohort: Cohort, asked: str | None) -> str | None:
+    if asked is None:
+        return "PtID" if cohort.layout == "hivdb" and "PtID" in cohort.traits.columns else None
+    return None if asked.lower() == "none" else cohort.traits.find(asked)
+
+
+def _group_numbers(traits: Traits, column: str, notes: list[str]) -> NDArray[np.int64]:
+    """A sample whose group is not given forms a group by itself."""
+    number: dict[str | int, int] = {}
+    keys = [
+        row if cell.lower() in MISSING_WORDS else cell
+        for row, cell in enumerate(traits.text(column))
+    ]
+    groups = np.array([number.setdefault(key, len(number)) for key in keys])
+    if len(number) < 2:
+        raise InputError(f"{traits.path}: all samples have the same {column}. Set another `group`.")
+    if unknown := sum(isinstance(key, int) for key in number):
+        notes.append(f"{counted(unknown, 'sample')} with no {column} counted as independent.")
+    if len(number) < 30:
+        notes.append(f"With only {len(number)} groups, the errors may be too small.")
+    return groups
+
+
+def _usual_predictors(cohort: Cohort, taken: Sequence[str | None]) -> list[str]:
+    traits = cohort.traits
+    if traits.drugs:
+        least = max(3, len(traits) // 100)
+        names = [drug for drug, took in traits.drugs.items() if np.nansum(took) >= least]
+    else:
+        names = [name for name in traits.columns if _is_trait(traits, name, cohort.layout)]
+    if not (names := [name for name in names if name not in taken]):
+        raise InputError(
+            f"{traits.path}: no column looks like a drug or a trait. Name some as `predictors`, "
+            f"from: {listing(traits.columns, 30) or 'the columns of a `metadata` table'}."
+        )
+    return names
+
+
+def _is_trait(traits: Traits, name: str, layout: str) -> bool:
+    cells = traits.text(name)
+    values = {cell for cell in cells if cell.lower() not in MISSING_NUMBERS}
+    if _IDENTIFIER.fullmatch(name) or len(values) < 2:
+        return False
+    return not are_categories(cells) or (len(values) == 2 and layout != "hivdb")
+
+
+def _complete_samples(cohort: Cohort, names: list[str], notes: list[str]) -> Cohort:
+    lacking = np.array([_missing(cohort.traits, name) for name in names])
+    lost = lacking.any(axis=0)
+    if not lost.any():
+        return cohort
+    counts = [f"{name} ({n:,})" for name, n in zip(names, lacking.sum(axis=1), strict=True) if n]
+    if lost.all():
+        raise InputError(
+            f"{cohort.traits.path}: every sample lacks one of {listing(counts)}. "
+            "Use fewer `predictors` or covariates."
+        )
+    notes.append(f"Left out {counted(int(lost.sum()), 'sample')} that lacked {listing(counts)}.")
+    return cohort.of_samples(np.flatnonzero(~lost))
+
+
+def _missing(traits: Traits, name: str) -> NDArray[np.bool_]:
+    cells = traits.text(name)
+    if are_categories(cells):
+        return np.array([cell.lower() in MISSING_WORDS for cell in cells])
+    return np.isnan(traits.numbers(name))
+
+
+def _terms(traits: Traits, name: str) -> list[Term]:
+    cells = traits.text(name)
+    if not are_categories(cells):
+        term = Term(name, traits.numbers(name))
+        term.compared_with = f"no {name}" if term.is_binary else f"one unit less of {name}"
+        return [term]
+    if 2 * (levels := len(set(cells))) > len(cells) + 1:
+        raise InputError(
+            f"{traits.path}: '{name}' has {levels:,} categories in {len(cells):,} samples, too "
+            "many to estimate. If it names patients or the like, give it as `group`."
+        )
+    return _indicators(name, np.array(cells))
+
+
+def _indicators(name: str, cells: NDArray[np.str_]) -> list[Term]:
+    """Each category is compared with the commonest."""
+    levels, counts = np.unique(cells, return_counts=True)
+    reference = levels[counts.argmax()]
+    others = levels[levels != reference] if len(levels) > 1 else levels
+    return [
+        Term(f"{name}={level}", 1.0 * (cells == level), f"{name}={reference}") for level in others
+    ]
+
+
+def _ancestry(
+    cohort: Cohort,
+    settings: AssociationSettings,
+    predictors: list[Term],
+    used: list[str],
+    notes: list[str],
+) -> tuple[list[Term], list[str]]:
+    """The terms, and what to call them."""
+    asked = settings.ancestry
+    automatic = asked == "auto" and settings.adjust != [] and cohort.layout != "wide"
+    if automatic and cohort.layout == "hivdb":
+        subtype = next((name for name in cohort.traits.columns if name.lower() == "subtype"), None)
+        if subtype is None:
+            notes.append("There is no Subtype column, so a subtype's own variants may stand out.")
+        if subtype is None or subtype in used:
+            return [], []
+        return _indicators(subtype, _pooled(np.array(cohort.traits.text(subtype)))), [subtype]
+    if not automatic and not (isinstance(asked, int) and asked):
+        return [], []
+    markers = cohort.markers
+    calls = markers.calls.compress(markers.minor_counts() > len(markers.calls) // 100, axis=1)
+    if isinstance(asked, int):
+        scores = leading_components(calls, asked)[0] if calls.size else calls
+    elif calls.shape[1] < LEAST_ANCESTRY_MARKERS:
+        notes.append(
+            f"{counted(calls.shape[1], 'common marker')} cannot tell ancestry, so a lineage's own "
+            "variants may stand out. If the samples have lineages, name them in `adjust`."
+        )
+        return [], []
+    else:
+        scores = confounding_components(calls, _matrix(predictors)[:, 1:])
+    terms = [Term(f"PC{number}", score) for number, score in enumerate(scores.T, 1)]
+    return terms, [counted(len(terms), "principal component")] if terms else []
+
+
+def _pooled(subtypes: NDArray[np.str_]) -> NDArray[np.str_]:
+    """Rare subtypes become one category."""
+    _, which, counts = np.unique(subtypes, return_inverse=True, return_counts=True)
+    return np.where(counts[which] < min(max(len(subtypes) // 100, 3), 10), "other", subtypes)
+
+
+def _choose_reference_drugs(design: Design) -> None:
+    """Regimens take one drug of each kind, so not every drug can have an effect of its own."""
+    references = []
+    while len(design.predictors) > 1 and (commonest := _commonest(_inflated(design))):
+        design.predictors = [term for term in design.predictors if term is not commonest]
+        references.append(commonest.name)
+    modelled = {term.name for term in design.predictors}
+    if rare := [
+        drug for drug in design.cohort.traits.drugs if drug not in {*modelled, *references}
+    ]:
+        design.notes.append(f"These drugs are not in the model: {listing(rare)}.")
+    if references:
+        design.notes.append(
+            f"The other drugs nearly determine who took {listing(references)}, so that is the "
+            "reference and has no effect of its own. Set `predictors` to choose another."
+        )
+
+
+def _inflated(design: Design) -> list[Term]:
+    high = variance_inflation(design) > HIGH_INFLATION
+    return [term for term, inflated in zip(design.predictors, high, strict=True) if inflated]
+
+
+def _commonest(terms: list[Term]) -> Term | None:
+    binary = [term for term in terms if term.is_binary]
+    return max(binary, key=lambda term: term.values.sum(), default=None)
+
+
+def _drop_aliased(design: Design) -> None:
+    terms, matrix = [*design.covariates, *design.predictors], design.matrix
+    basis, back, aliased = orthogonalize(matrix)
+    spreads, reasons = matrix.std(axis=0), []
+    for column in np.flatnonzero(aliased):
+        if column <= len(design.covariates):
+            continue
+        name, values = terms[column - 1].name, matrix[:, column]
+        if np.ptp(values) == 0:
+            reasons.append(f"{name} is the same in every sample, so it was left out.")
+            continue
+        shares = abs(back @ (basis.T @ values)) * spreads / spreads[column]
+        partners = listing(terms[i - 1].name for i in np.flatnonzero(shares > 1e-6))
+        reasons.append(
+            f"{name} is collinear with {partners}, so it was left out and serves as their "
+            "reference. Their effects cannot be told from its own."
+        )
+    kept = ~aliased[-len(design.predictors) :]
+    design.predictors = [design.predictors[i] for i in np.flatnonzero(kept)]
+    if not design.predictors:
+        raise InputError(f"{design.cohort.path}: no predictor is left. {' '.join(reasons[:5])}")
+    design.notes += reasons
+
+
+def _note_inflation(design: Design) -> None:
+    inflation = variance_inflation(design)
+    high = np.flatnonzero(inflation > HIGH_INFLATION)
+    if len(high):
+        told = listing(f"{design.predictors[i].name} ({inflation[i]:,.0f})" for i in high)
+        commonest = _commonest([design.predictors[i] for i in high]) if len(high) > 1 else None
+        advice = f" Leave out {commonest.name}, the commonest, as a reference." if commonest else ""
+        design.notes.append(
+            "These predictors are nearly collinear with the rest of the model, so their effects "
+            f"are imprecise (variance inflation in brackets): {told}.{advice}"
+        )
+
+
+def _name_alternatives(design: Design) -> None:
+    """Tells which drug those without a drug mostly took in its place."""
+    drugs = design.cohort.traits.drugs
+    for term in design.predictors:
+        if term.name in drugs:
+            took = term.values == 1
+            shares = {
+                drug: (np.mean(taken[~took] == 1), np.mean(taken[took] == 1))
+                for drug, taken in drugs.items()
+            }
+            other = max(shares, key=lambda drug: shares[drug][0] - shares[drug][1])
+            if shares[other][0] - shares[other][1] > 0.25:
+                term.compared_with += f" ({shares[other][0]:.0%} of those took {other})"

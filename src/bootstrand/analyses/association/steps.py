@@ -1,0 +1,151 @@
+"""One logistic regression for each marker, on the data and on each replicate."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bootstrand.analyses.association.design import (
+    Design,
+    build_design,
+    named_columns,
+    variance_inflation,
+)
+from bootstrand.analyses.association.replicates import BLOCK, Nulls, block_sums
+from bootstrand.analyses.association.results import association_result
+from bootstrand.analyses.association.settings import AssociationSettings
+from bootstrand.analyses.cohort import choose_markers, least_count, load_cohort
+from bootstrand.analyses.steps import Arrays, Prepared
+from bootstrand.errors import InputError, counted, listing
+from bootstrand.io.genotypes import Markers
+from bootstrand.limits import require_memory
+from bootstrand.models.logistic import Logistic
+from bootstrand.report.result import Result
+from bootstrand.resampling.weights import multinomial
+
+REPLICATE_TOLERANCE = 0.01
+"""In standard errors. It leaves a replicate's z about 0.0002 from its converged value."""
+_LEAST_Z_VALUES = 50
+
+
+def prepare(settings: AssociationSettings, cores: int) -> Prepared:
+    design = build_design(
+        load_cohort(settings, settings.responses, named_columns(settings)), settings
+    )
+    markers = choose_markers(design.cohort, settings, settings.responses)
+    _note_constant(design, markers)
+    matrix, effects = design.matrix, len(design.predictors)
+    calls, copy_of = _distinct(np.ascontiguousarray(markers.calls.T))
+    rows, rank = len(np.unique(matrix, axis=0)), matrix.shape[1]
+    memory = 3 * calls.size + 4 * rows * (rank**2 + 500) + 64 * BLOCK * len(copy_of) * effects
+    require_memory(memory, f"A model with {rank:,} coefficients", "Use fewer `predictors`.")
+    prepared = Prepared(
+        {"design": matrix, "calls": calls, "copy_of": copy_of},
+        _facts(design, markers, least_count(design.cohort, settings)),
+        seconds=1e-4 + len(calls) * (rows * (rank**2 + 70) * 2.5e-10 + rank**3 * 5e-9),
+        memory=memory,
+        block=BLOCK,
+        most_per_chunk=BLOCK * max(1, 500_000 // (len(copy_of) * effects)),
+    )
+    if design.groups is not None:
+        prepared.arrays["groups"] = design.groups
+    _estimate(settings, prepared)
+    return prepared
+
+
+def replicate(settings: AssociationSettings, prepared: Prepared, start: int, stop: int) -> Arrays:
+    blocks = [
+        _block(settings, prepared, first, min(first + BLOCK, stop))
+        for first in range(start, stop, BLOCK)
+    ]
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+
+def summarize(
+    settings: AssociationSettings, prepared: Prepared, chunks: Iterable[Arrays], cores: int
+) -> Result:
+    return association_result(settings, prepared, chunks)
+
+
+def _model(prepared: Prepared) -> Logistic:
+    if "model" not in prepared.loaded:
+        arrays, effects = prepared.arrays, len(prepared.facts["predictors"]["predictor"])
+        model = Logistic(arrays["design"], effects, arrays["calls"], arrays.get("groups"))
+        prepared.loaded["model"] = model
+    return prepared.loaded["model"]
+
+
+def _estimate(settings: AssociationSettings, prepared: Prepared) -> None:
+    model, arrays = _model(prepared), prepared.arrays
+    firth = model.fit()
+    plain = model.fit(start=firth.state, firth=False)
+    chosen = firth if settings.fit == "firth" else plain
+    # An estimate that runs off to infinity takes its standard error with it.
+    separated = np.isfinite(firth.estimate) & ~(plain.model_se < 100 * firth.model_se)
+    by_effect = {"estimate": chosen.estimate, "se": chosen.se, "separated": separated}
+    arrays |= {name: values[arrays["copy_of"]].ravel() for name, values in by_effect.items()}
+    arrays["start"] = np.where(firth.converged[:, None], firth.state, 0)
+    known = int(np.isfinite(arrays["estimate"]).sum())
+    if not known:
+        raise InputError(
+            "No effect can be estimated: where each marker was sequenced, the predictors do not "
+            "vary. Check `predictors` and `positions`."
+        )
+    prepared.facts["least_z_values"] = least = max(_LEAST_Z_VALUES, 7 * settings.spline.df)
+    prepared.facts["has_null"] = known >= least
+
+
+def _block(settings: AssociationSettings, prepared: Prepared, start: int, stop: int) -> Arrays:
+    model, arrays = _model(prepared), prepared.arrays
+    original = np.array([arrays["estimate"], arrays["estimate"] / arrays["se"]])
+    values = np.empty((stop - start, *original.shape))
+    weights = multinomial(settings.seed, start, stop, model.units, model.units, 0)
+    for counts, (estimate, z) in zip(weights, values, strict=True):
+        fit = model.fit(
+            counts, arrays["start"], firth=settings.fit == "firth", tolerance=REPLICATE_TOLERANCE
+        )
+        estimate[:] = fit.estimate[arrays["copy_of"]].ravel()
+        z[:] = estimate / fit.se[arrays["copy_of"]].ravel()
+    block = {"sums": block_sums(values - original)[None]}
+    if prepared.facts["has_null"]:
+        block["nulls"] = Nulls.fit(values[:, 1], settings.spline).packed()
+    return block
+
+
+def _distinct(calls: NDArray[np.int8]) -> tuple[NDArray[np.int8], NDArray[np.intp]]:
+    """Markers that always go together, as along a branch or on a plasmid, are fitted once."""
+    number: dict[bytes, int] = {}
+    copy_of = np.array([number.setdefault(row.tobytes(), len(number)) for row in calls])
+    return calls[np.unique(copy_of, return_index=True)[1]], copy_of
+
+
+def _note_constant(design: Design, chosen: Markers) -> None:
+    """A wide table's columns were put there to be tested, so their absence needs a word."""
+    if design.cohort.layout == "wide":
+        markers = design.cohort.markers
+        if constant := [markers.names[i] for i in np.flatnonzero(markers.minor_counts() == 0)]:
+            number = counted(len(constant), "response")
+            design.notes.append(f"Left out {number} with no variation: {listing(constant)}.")
+
+
+def _facts(design: Design, markers: Markers, min_count: int) -> dict[str, object]:
+    terms = design.predictors
+    binary = [term.values for term in terms if term.is_binary]
+    return {
+        "samples": len(markers.calls),
+        "group": design.group,
+        "groups": None if design.groups is None else int(design.groups.max()) + 1,
+        "adjusted_for": design.adjusted_for,
+        "min_count": min_count,
+        "nobody_unexposed": len(binary) > 1 and bool(np.any(binary, axis=0).all()),
+        "notes": design.notes,
+        "responses": markers.names,
+        "present": (markers.calls == 1).sum(axis=0).tolist(),
+        "sequenced": (markers.calls >= 0).sum(axis=0).tolist(),
+        "predictors": {
+            "predictor": [term.name for term in terms],
+            "exposed": [int(term.values.sum()) if term.is_binary else None for term in terms],
+            "variance_inflation": variance_inflation(design).tolist(),
+            "compared_with": [term.compared_with for term in terms],
+        },
+    }
