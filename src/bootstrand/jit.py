@@ -22,7 +22,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     # numba reads the setting when it decorates, so other users of numba are not affected.
     users_choice = numba.config.CACHE_DIR
     root = Path(users_choice or platformdirs.user_cache_dir("bootstrand"))
-    numba.config.CACHE_DIR = str(root / _target() / _digest(function.__module__))
+    numba.config.CACHE_DIR = str(root / _target() / source_digest(function.__module__))
     try:
         shared = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
         return numba.njit(**shared | options)(function)
@@ -41,7 +41,7 @@ def _target() -> str:
     return f"{name}-{hashlib.sha256(build.encode()).hexdigest()[:8]}"
 
 
-def _digest(name: str) -> str:
+def source_digest(name: str) -> str:
     """Covers a module and the kernels it imports, whose changes numba itself does not notice."""
     if name not in _digests:
         module = sys.modules[name]

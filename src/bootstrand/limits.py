@@ -31,6 +31,10 @@ def require_memory(needed: float, work: str, remedy: str) -> None:
         )
 
 
+def threads_that_fit(cores: int, memory_each: int) -> int:
+    return max(1, min(cores, int(0.8 * available_memory() / max(memory_each, 1))))
+
+
 def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))

@@ -55,3 +55,41 @@ class Tree:
                 first[child] = place
                 place += sizes[child]
         return np.argsort(first[: len(self.taxa)]), np.array(first)
+
+
+def tidy(taxa: list[str], parent: list[int], length: list[float]) -> Tree:
+    """A `Tree` from inner nodes in any order. Nodes with one child are spliced out."""
+    children: list[list[int]] = [[] for _ in parent]
+    for node, above in enumerate(parent):
+        if above >= 0:
+            children[above].append(node)
+    root = parent.index(-1)
+    while len(children[root]) == 1:
+        [root] = children[root]
+    inner, links = [root], {root: (-1, length[root])}
+    for above in inner:
+        for node in children[above]:
+            total = length[node]
+            while len(children[node]) == 1:
+                [node] = children[node]
+                total += length[node]
+            links[node] = above, total
+            if node >= len(taxa):
+                inner.append(node)
+    nodes = [*range(len(taxa)), *reversed(inner)]
+    number = {node: index for index, node in enumerate(nodes)} | {-1: -1}
+    return Tree(
+        taxa,
+        np.array([number[links[node][0]] for node in nodes], np.int32),
+        np.array([links[node][1] for node in nodes], float),
+    )
+
+
+def pruned(tree: Tree, taxa: int) -> Tree:
+    """The tree of its first so many taxa."""
+    parent = tree.parent.tolist()
+    needed = [node < taxa for node in range(len(parent))]
+    for node, above in enumerate(parent[:-1]):
+        needed[above] |= needed[node]
+    detached = [above if keep else -2 for above, keep in zip(parent, needed, strict=True)]
+    return tidy(tree.taxa[:taxa], detached, tree.length.tolist())

@@ -5,6 +5,7 @@ between draws, so cores, chunk size and executor cannot change a result.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bootstrand.jit import kernel
 
@@ -49,3 +50,12 @@ def below(key: np.uint64, draw: int, bound: int) -> np.int64:
 def generator(seed: int, replicate: int, purpose: int) -> np.random.Generator:
     """The numpy generator of a stream, for draws made outside kernels."""
     return np.random.default_rng([seed, purpose, replicate])
+
+
+@kernel
+def keys(seed: int, start: int, stop: int, purpose: int) -> NDArray[np.uint64]:
+    """The keys of a run of replicates."""
+    found = np.empty(stop - start, np.uint64)
+    for replicate in range(start, stop):
+        found[replicate - start] = stream(seed, replicate, purpose)
+    return found

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from bootstrand.analyses.settings import Settings
 from bootstrand.analyses.steps import Prepared, steps_of
-from bootstrand.limits import available_memory, require_memory
+from bootstrand.limits import require_memory, threads_that_fit
 from bootstrand.runner.store import Chunks, Span, Store
 
 # Long enough to hide the cost of a file, short enough for a kill to lose little.
@@ -40,7 +40,7 @@ def compute(
     found, gaps = cover(store, whole, prepared.block)
     missing = sum(stop - start for start, stop in gaps)
     require_memory(prepared.memory, "One replicate", "Use a machine with more memory.")
-    threads = max(1, min(cores, int(0.8 * available_memory() / max(prepared.memory, 1))))
+    threads = threads_that_fit(cores, prepared.memory)
     seconds = max(prepared.seconds, 1e-9)
     # Many chunks for each thread, so that all threads finish together.
     size = min(max(missing / (25 * threads), _SHORTEST_SECONDS / seconds), missing / threads)

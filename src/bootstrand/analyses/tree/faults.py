@@ -1,0 +1,110 @@
+"""Counts and names the pairs that have no ordinary distance, in the data and in the replicates."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bootstrand.analyses.steps import Arrays, Prepared
+from bootstrand.analyses.tree.settings import TreeSettings
+from bootstrand.errors import InputError, counted, listing
+from bootstrand.phylo.builder import Builder
+from bootstrand.phylo.distances import saturated_distance
+from bootstrand.phylo.matrix import SATURATED, UNKNOWN
+
+
+class Log:
+    """The faults of a chunk's replicates, in a form that merges in any order."""
+
+    def __init__(self, builder: Builder) -> None:
+        self._worst = np.zeros_like(builder.faults)
+        self._replicates = [0, 0, 0]
+
+    def note(self, builder: Builder) -> None:
+        saturated, unknown = builder.faults[:, -1].tolist()
+        if saturated or unknown or builder.unlinked:
+            np.maximum(self._worst, builder.faults, out=self._worst)
+            for kind, count in enumerate((saturated, unknown, builder.unlinked)):
+                self._replicates[kind] += count > 0
+
+    def arrays(self) -> Arrays:
+        return {"faults": self._worst, "faulty_replicates": np.array(self._replicates)}
+
+
+def in_data(settings: TreeSettings, prepared: Prepared, builder: Builder) -> dict[str, Any]:
+    """The facts to add. Refuses an alignment that falls apart into groups with nothing in common."""
+    saturated, unknown = builder.faults[:, -1].tolist()
+    if builder.unlinked:
+        assert settings.alignment
+        raise InputError(
+            f"{settings.alignment.path}: {listing(_cut_off(prepared))} share no site with the "
+            "other sequences, directly or through any third, so no tree can place them. "
+            "Remove them, or analyse them apart."
+        )
+    warnings = list(prepared.facts["warnings"])
+    if saturated:
+        warnings.append(
+            f"{counted(saturated, 'saturated pair')}, too different for the model, set to a "
+            f"distance of {saturated_distance(settings.gamma):g}: "
+            f"{_pairs(prepared, builder.faults[SATURATED])}. Check their alignment; supports "
+            "near them are doubtful."
+        )
+    if unknown:
+        warnings.append(
+            f"{counted(unknown, 'pair')} with no site in common, estimated from the other "
+            f"distances: {_pairs(prepared, builder.faults[UNKNOWN])}."
+        )
+    return {"warnings": warnings, "saturated_pairs": saturated, "estimated_pairs": unknown}
+
+
+def in_replicates(
+    settings: TreeSettings, prepared: Prepared, chunks: Iterable[Arrays]
+) -> list[str]:
+    worst, replicates = np.zeros((2, 1), int), np.zeros(3, int)
+    for chunk in chunks:
+        worst, replicates = (
+            np.maximum(worst, chunk["faults"]),
+            replicates + chunk["faulty_replicates"],
+        )
+    saturated, unknown, unlinked = (
+        f"In {n:,} of {settings.replicates:,} replicates" for n in replicates
+    )
+    warnings = []
+    if replicates[SATURATED]:
+        warnings.append(
+            f"{saturated}, up to {counted(worst[SATURATED, -1], 'pair')} were saturated and set to "
+            f"a distance of {saturated_distance(settings.gamma):g}: "
+            f"{_pairs(prepared, worst[SATURATED])}. No replicate was dropped."
+        )
+    if replicates[UNKNOWN]:
+        warnings.append(
+            f"{unknown}, up to {counted(worst[UNKNOWN, -1], 'pair')} had no site in common and "
+            f"were estimated: {_pairs(prepared, worst[UNKNOWN])}. No replicate was dropped."
+        )
+    if replicates[-1]:
+        warnings.append(
+            f"{unlinked}, some sequence drew no site that links it to the rest, and was placed "
+            "at random. Sequences with so little data lower the supports around them."
+        )
+    return warnings
+
+
+def _pairs(prepared: Prepared, partners: NDArray[np.int64], most: int = 8) -> str:
+    """Examples only: one partner is remembered for each row."""
+    taxa = prepared.facts["taxa"]
+    taxon = np.unique(prepared.arrays["row_of_taxon"], return_index=True)[1]
+    rows = np.flatnonzero(partners[:-1])
+    pairs = sorted(sorted([taxa[taxon[row]], taxa[taxon[partners[row]]]]) for row in rows)[:most]
+    more = ", among others" if partners[-1] > len(pairs) else ""
+    return "; ".join(" and ".join(pair) for pair in pairs) + more
+
+
+def _cut_off(prepared: Prepared) -> list[str]:
+    """The smaller part, when the taxa are split into those linked to the fullest and the rest."""
+    known = prepared.arrays["states"] > 0
+    linked = np.arange(len(known)) == known.sum(axis=1).argmax()
+    while (reached := known[:, known[linked].any(axis=0)].any(axis=1)).sum() > linked.sum():
+        linked = reached
+    rest = np.flatnonzero(~linked[prepared.arrays["row_of_taxon"]])
+    return [prepared.facts["taxa"][taxon] for taxon in rest]

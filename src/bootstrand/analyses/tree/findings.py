@@ -1,0 +1,171 @@
+"""Turns measured supports into the tables, trees and figure of a result."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bootstrand.analyses.steps import Arrays
+from bootstrand.analyses.tree import prose
+from bootstrand.analyses.tree.settings import TreeSettings
+from bootstrand.analyses.tree.supports import Supports
+from bootstrand.io.trees import newick
+from bootstrand.phylo.splits import unstacked
+from bootstrand.phylo.tree import Tree
+from bootstrand.report.result import Result, SupportedTree, Table
+from bootstrand.report.tree_figure import tree_figure, whole_percent
+
+_MEASURES = {"felsenstein": "support", "transfer": "transfer", "au": "au"}
+
+
+def result_of(
+    settings: TreeSettings,
+    facts: dict[str, Any],
+    found: Supports,
+    chunks: Iterable[Arrays],
+    warnings: list[str],
+) -> Result:
+    by_node = {
+        measure: _by_node(found, found.columns[column])
+        for measure, column in _MEASURES.items()
+        if column in found.columns
+    }
+    texts: dict[str, Any] = {
+        "tree.nwk" if measure == "felsenstein" else f"tree.{measure}.nwk": _labelled(
+            found.tree, values
+        )
+        for measure, values in by_node.items()
+    }
+    for name, (tree, supports) in found.consensus.items():
+        texts[f"consensus.{name}.nwk"] = _labelled(tree, supports)
+    if settings.keep_trees:
+        texts["replicates.nwk"] = _Lines(found.tree.taxa, chunks)
+    tables = {"support": _support_table(found), "unstable_taxa": _unstable_table(found)}
+    if found.named:
+        tables = {"clades": _named_table(found)} | tables
+    supported = SupportedTree(found.tree, by_node)
+    return Result(
+        prose.headline(settings, facts, found),
+        warnings + prose.warnings(found),
+        _summary(settings, facts, found),
+        *prose.methods(settings, facts, found.replicates),
+        tables,
+        {"tree": tree_figure(supported, _two_level_notes(found))},
+        texts,
+        supported,
+    )
+
+
+def _by_node(found: Supports, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    of_hash = dict(zip(found.node_hashes[found.nodes].tolist(), values.tolist(), strict=False))
+    return np.array([of_hash.get(value, np.nan) for value in found.node_hashes.tolist()])
+
+
+def _labelled(tree: Tree, supports: NDArray[np.float64]) -> str:
+    labels = ["" if np.isnan(p) else f"{p:.0f}" for p in whole_percent(supports).tolist()]
+    return newick(tree, labels) + "\n"
+
+
+class _Lines:
+    """The replicate trees as Newick, made as they are read, and readable more than once."""
+
+    def __init__(self, taxa: list[str], chunks: Iterable[Arrays]) -> None:
+        self._taxa, self._chunks = taxa, chunks
+
+    def __iter__(self) -> Iterator[str]:
+        for chunk in self._chunks:
+            for parent, length in zip(chunk["parents"][0], chunk["lengths"], strict=True):
+                yield newick(unstacked(self._taxa, parent, length)) + "\n"
+
+
+def _support_table(found: Supports) -> Table:
+    branches, candidates, count = found.branches, found.candidates, len(found.nodes)
+    names = np.array(found.tree.taxa, object)
+
+    def named(taxa: NDArray[np.int32]) -> tuple[str, ...]:
+        return tuple(names[np.sort(taxa)])
+
+    def rival(index: int) -> tuple[str, ...]:
+        taxa = candidates.taxa(index)
+        if not branches.rooted and 2 * len(taxa) > len(names):
+            taxa = np.setdiff1d(branches.order, taxa, assume_unique=True)
+        return named(taxa)
+
+    rival_taxa = {index: rival(index) for index in set(found.rival.tolist()) - {-1}}
+    runs = zip(branches.first.tolist(), branches.size.tolist(), strict=True)
+    columns = {
+        "clade": np.arange(1, count + 1),
+        "size": branches.size,
+        **{name: values[:count] for name, values in found.columns.items()},
+        "length": _branch_lengths(found),
+        "taxa": [named(branches.order[first : first + size]) for first, size in runs],
+        "rival_support": np.append(candidates.counts / found.replicates, np.nan)[found.rival],
+        "rival_taxa": [rival_taxa.get(index) for index in found.rival.tolist()],
+    }
+    caption = (
+        "A row for each inner branch. Columns ending in _se are Monte Carlo errors. The rival is "
+        "the commonest group that cannot be in one tree with the clade."
+    )
+    return Table("Clade support", caption, columns)
+
+
+def _branch_lengths(found: Supports) -> NDArray[np.float64]:
+    """A branch that the root divides is one branch."""
+    distinct, which = np.unique(found.node_hashes, return_inverse=True)
+    return np.bincount(which, found.tree.length, len(distinct))[which[found.nodes]]
+
+
+def _unstable_table(found: Supports) -> Table:
+    order = np.argsort(-found.moves, kind="stable")
+    caption = (
+        "The mean number of branches that a taxon crosses in a replicate. One far above the rest "
+        "may be a fragment, a chimera or a recombinant, and lowers the support around it."
+    )
+    columns = {"taxon": [found.tree.taxa[taxon] for taxon in order], "moves": found.moves[order]}
+    return Table("Unstable taxa", caption, columns)
+
+
+def _named_table(found: Supports) -> Table:
+    skipped = [None] * (len(found.named) - len(found.two_level))
+    columns = {
+        "taxa": [tuple(found.tree.taxa[taxon] for taxon in clade) for clade in found.named],
+        "in_tree": np.isin(found.named_hashes, found.node_hashes),
+        **{
+            name: values[len(found.nodes) :]
+            for name, values in found.columns.items()
+            if not name.startswith("transfer")
+        },
+    }
+    if found.two_level:
+        columns["two_level"] = skipped + [entry["confidence"] for entry in found.two_level]
+        columns["two_level_se"] = skipped + [entry["se"] for entry in found.two_level]
+    return Table("Named clades", "The clades asked for, whether or not the tree has them.", columns)
+
+
+def _two_level_notes(found: Supports) -> dict[int, str]:
+    hashes = found.named_hashes[len(found.named) - len(found.two_level) :]
+    return {
+        node: f"two-level {whole_percent(entry['confidence']):.0f}"
+        for entry, value in zip(found.two_level, hashes, strict=True)
+        if entry["confidence"] is not None
+        for node in found.nodes[found.node_hashes[found.nodes] == value].tolist()
+    }
+
+
+def _summary(settings: TreeSettings, facts: dict[str, Any], found: Supports) -> dict[str, Any]:
+    support = found.columns["support"][: len(found.nodes)]
+    copied = (
+        "left_out", "alphabet", "distance", "sites", "sites_read", "units",
+        "saturated_pairs", "estimated_pairs",
+    )  # fmt: skip
+    return {
+        "taxa": len(found.tree.taxa),
+        **{name: facts.get(name) for name in copied},
+        "replicates": found.replicates,
+        "counted": "clades" if settings.counts_clades else "splits",
+        "branches": len(support),
+        "branches_at_70": int(np.count_nonzero(support >= 0.7)),
+        "branches_at_95": int(np.count_nonzero(support >= 0.95)),
+        "two_level": found.two_level,
+    }

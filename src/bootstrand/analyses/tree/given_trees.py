@@ -1,0 +1,68 @@
+"""Trees that the user made elsewhere: a reference tree, or replicates."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bootstrand.analyses.steps import Arrays
+from bootstrand.errors import InputError, counted, listing
+from bootstrand.io.trees import match_taxa, read_trees
+from bootstrand.limits import require_memory
+from bootstrand.phylo.splits import stacked_row
+from bootstrand.phylo.tree import Tree, pruned
+
+_TREES_PER_CHUNK = 50
+
+
+def read_taxa(path: Path) -> list[str]:
+    taxa = sorted(next(read_trees(path)).taxa)
+    if len(taxa) < 4:
+        raise InputError(f"{path} has too few taxa ({listing(taxa)}). Support needs at least 4.")
+    return taxa
+
+
+def read_reference(path: Path, facts: dict[str, Any]) -> Tree:
+    trees = read_trees(path)
+    tree = _matched(next(trees), facts, path)
+    if next(trees, None):
+        raise InputError(
+            f"{path} holds several trees, and `reference_tree` takes one. "
+            "Replicates go under `replicate_trees`."
+        )
+    if negative := int(np.count_nonzero(tree.length < 0)):
+        facts["warnings"].append(
+            f"{counted(negative, 'negative branch length')} of {path.name} set to zero."
+        )
+    return Tree(tree.taxa, tree.parent, np.maximum(tree.length, 0))
+
+
+def read_replicates(path: Path, facts: dict[str, Any]) -> Arrays:
+    parents, lengths = [], []
+    for number, given in enumerate(read_trees(path), 1):
+        tree = _matched(given, facts, Path(f"{path}, tree {number:,}"))
+        # Where no branch has a length above zero, the lengths are mere placeholders.
+        parent, length = stacked_row(tree, 0 if (tree.length > 0).any() else -np.inf)
+        parents.append(parent)
+        lengths.append(length.astype(np.float32))
+        if number % 1000 == 0:
+            require_memory(4 * number * parent.nbytes, f"Reading {path}", "Use fewer trees.")
+    return {"parents": np.array(parents), "lengths": np.array(lengths)}
+
+
+def as_chunks(arrays: Arrays) -> list[Arrays]:
+    runs = (
+        slice(at, at + _TREES_PER_CHUNK)
+        for at in range(0, len(arrays["parents"]), _TREES_PER_CHUNK)
+    )
+    return [
+        {"parents": arrays["parents"][None, run], "lengths": arrays["lengths"][run]} for run in runs
+    ]
+
+
+def _matched(tree: Tree, facts: dict[str, Any], path: Path) -> Tree:
+    """The tree may or may not hold the sequences that were left out for having no data."""
+    taxa, left_out = facts["taxa"], facts["left_out"]
+    if left_out and len(tree.taxa) > len(taxa):
+        return pruned(match_taxa(tree, taxa + left_out, path), len(taxa))
+    return match_taxa(tree, taxa, path)

@@ -1,0 +1,110 @@
+"""Builds maximum likelihood trees with FastTree or IQ-TREE.
+
+The programs see made-up names in a random order. So any real name survives, and no tie is
+broken the same way in every replicate.
+"""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bootstrand.analyses.tree.settings import TreeSettings, find_program
+from bootstrand.errors import InputError
+from bootstrand.io.trees import match_taxa, read_trees
+from bootstrand.phylo.distances import Weights
+from bootstrand.phylo.patterns import distinct_rows
+from bootstrand.phylo.splits import Parents, stacked_row
+from bootstrand.phylo.tree import Tree, tidy
+
+_SHORTEST = 0.02
+"""In substitutions. The programs never write zero: they stop at a floor below this."""
+
+
+def arguments(settings: TreeSettings, alphabet: str) -> list[str]:
+    """The model and the user's options."""
+    options, is_dna = settings.program_options, alphabet == "dna"
+    if settings.method == "fasttree":
+        model = ["-nt", "-gtr"] if is_dna else [] if "-wag" in options else ["-lg"]
+    else:
+        model = ["-st", "DNA" if is_dna else "AA"]
+        model += [] if "-m" in options else ["-m", "GTR+G" if is_dna else "LG+G"]
+    return model + options
+
+
+class ProgramBuilder:
+    def __init__(
+        self,
+        settings: TreeSettings,
+        alphabet: str,
+        letters: NDArray[np.uint8],
+        known: NDArray[np.bool_],
+    ) -> None:
+        self._method, self._arguments = settings.method, arguments(settings, alphabet)
+        self._letters = np.where(np.isin(letters, list(b"?*!JOU")), np.uint8(ord("-")), letters)
+        self._known = known
+        self.faults, self.unlinked = np.zeros((2, 1), np.int64), 0
+
+    def build(
+        self,
+        weights: Weights,
+        key: np.uint64,
+        parent: Parents,
+        length: NDArray[np.float64],
+        whole: bool = True,
+    ) -> None:
+        random = np.random.default_rng(key)
+        columns = np.repeat(np.arange(len(weights)), weights.astype(int))
+        letters = self._letters.take(columns, axis=1)
+        first, row_of_taxon = distinct_rows(letters)
+        # IQ-TREE refuses a sequence with no data, so those are placed at random here.
+        has_data = self._known[first].take(columns, axis=1).any(axis=1)
+        given = random.permutation(np.flatnonzero(has_data))
+        tree = self._run(letters[first[given]], int(random.integers(1, 2**30)))
+        node_of_row = random.integers(len(tree.parent), size=len(first))
+        node_of_row[given] = np.arange(len(given))
+        self.unlinked = int(np.count_nonzero(~has_data))
+
+        taxa = len(letters)
+        parents = [
+            *(node_of_row[row_of_taxon] + taxa).tolist(),
+            *(tree.parent[:-1] + taxa).tolist(),
+            -1,
+        ]
+        whole_tree = tidy([""] * taxa, parents, [0.0] * taxa + np.maximum(tree.length, 0).tolist())
+        parent[:], length[:] = stacked_row(whole_tree, _SHORTEST / len(columns))
+
+    def _run(self, letters: NDArray[np.uint8], seed: int) -> Tree:
+        names = [f"t{row}" for row in range(len(letters))]
+        if len(names) < 3:  # Too few for the programs, and there is only one such tree.
+            parent = np.array([len(names)] * len(names) + [-1], np.int32)
+            apart = np.mean(letters[0] != letters[-1]) if names else 0
+            return Tree(names, parent, np.full(len(parent), apart / 2))
+        with tempfile.TemporaryDirectory(prefix="bootstrand-") as folder:
+            records = (b">t%d\n%b\n" % (row, text.tobytes()) for row, text in enumerate(letters))
+            Path(folder, "in.fasta").write_bytes(b"".join(records))
+            done = subprocess.run(
+                self._command(seed, letters.shape[1]),
+                cwd=folder,
+                env=os.environ | {"OMP_NUM_THREADS": "1"},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+            )
+            output = Path(folder, "out.treefile")
+            if done.returncode or not output.exists():
+                said = "\n".join((done.stderr or done.stdout).strip().splitlines()[-5:])
+                raise InputError(f"{self._method} ended with status {done.returncode}:\n{said}")
+            return match_taxa(next(read_trees(output)), names, output)
+
+    def _command(self, seed: int, sites: int) -> list[str]:
+        program = [os.path.abspath(str(find_program(self._method))), *self._arguments]  # noqa: PTH100
+        if self._method == "fasttree":
+            return [*program, "-nosupport", "-quiet", "-nopr", "-out", "out.treefile", "in.fasta"]
+        floor = f"{min(1e-6, 0.1 * _SHORTEST / sites):.15f}"
+        fixed = ["-nt", "1", "-seed", str(seed), "-blmin", floor, "-quiet"]
+        return [*program, "-s", "in.fasta", "-pre", "out", *fixed]

@@ -1,0 +1,225 @@
+"""Measures the support of the tree's branches, and of the clades that the user names."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bootstrand.analyses.steps import Arrays, Prepared
+from bootstrand.analyses.tree.engine import Engine
+from bootstrand.analyses.tree.settings import TreeSettings
+from bootstrand.errors import InputError, counted, listing, nearest
+from bootstrand.phylo import rooting
+from bootstrand.phylo.consensus import Candidates, candidates_of, consensus, rivals
+from bootstrand.phylo.splits import Hasher, Parents, Tally
+from bootstrand.phylo.transfer import Branches, Transfers, transfers
+from bootstrand.phylo.tree import Tree
+
+Floats = NDArray[np.float64]
+
+_MOVES_FROM = 200
+"""Replicates that rank the unstable taxa, unless transfer support reads them all anyway."""
+
+
+class Named(NamedTuple):
+    outgroup: list[int]
+    clades: list[list[int]]
+    """Those of `clades`, then those of `two_level`."""
+
+
+@dataclass
+class Supports:
+    tree: Tree
+    replicates: int
+    node_hashes: NDArray[np.uint64]
+    nodes: NDArray[np.int64]
+    """The node below each distinct branch."""
+    branches: Branches
+    named: list[list[int]]
+    named_hashes: NDArray[np.uint64]
+    columns: dict[str, Floats]
+    """Each measure and its error, for the branches and then for the named clades."""
+    candidates: Candidates
+    rival: Parents
+    moves: Floats
+    consensus: dict[str, tuple[Tree, Floats]]
+    """With the support of each node."""
+    two_level: list[dict[str, Any]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def taxa_named(settings: TreeSettings, taxa: list[str]) -> Named:
+    number = {name.replace(" ", "_"): at for at, name in enumerate(taxa)}
+    number |= {name: at for at, name in enumerate(taxa)}
+
+    def find(names: list[str], setting: str) -> list[int]:
+        for name in names:
+            if name not in number:
+                raise InputError(
+                    f"{setting}: the tree has no taxon '{name}'. {nearest(name, taxa)}"
+                )
+        return sorted({number[name] for name in names})
+
+    named = Named(
+        find(settings.outgroup, "outgroup"),
+        [find(clade, "clades") for clade in settings.clades]
+        + [find(clade, "two_level") for clade in settings.two_level],
+    )
+    if len(named.outgroup) == len(taxa):
+        raise InputError("outgroup: every taxon is named, which leaves no ingroup.")
+    return named
+
+
+def measure(
+    settings: TreeSettings, prepared: Prepared, chunks: Iterable[Arrays], cores: int
+) -> Supports:
+    taxa, arrays, rooted = prepared.facts["taxa"], prepared.arrays, settings.counts_clades
+    named, hasher = taxa_named(settings, taxa), Hasher(len(taxa), rooted)
+    named_hashes = np.array([hasher.of_taxa(clade) for clade in named.clades], np.uint64)
+    reference = None
+    if "reference_parent" in arrays:
+        reference = Tree(taxa, arrays["reference_parent"], arrays["reference_length"])
+    own_hashes = hasher.of_nodes(reference.parent[None])[0] if reference else named_hashes
+
+    tally = Tally(np.append(own_hashes, named_hashes), room=max(2**20, 100 * len(taxa)))
+    for chunk in chunks:
+        tally.add(hasher.of_nodes(chunk["parents"][0]))
+    replicates = tally.trees
+    candidates = candidates_of(tally, (chunk["parents"][0] for chunk in chunks), len(taxa))
+    summaries = {
+        name: _rooted(consensus(taxa, candidates, rooted, above), named.outgroup)[0]
+        for name, above in (("majority", replicates / 2), ("greedy", 0))
+    }
+
+    if reference and not (rooted or settings.reference_tree or named.outgroup):
+        reference = rooting.at_midpoint(reference)
+    tree, warnings = _rooted(reference or summaries["majority"], named.outgroup)
+    node_hashes = hasher.of_nodes(tree.parent[None])[0]
+    nodes, branches = _branches(tree, node_hashes, rooted)
+    wanted = np.append(node_hashes[nodes], named_hashes)
+    support = tally.counts(wanted) / replicates
+    columns = {"support": support, "support_se": np.sqrt(support * (1 - support) / replicates)}
+
+    scored = replicates if "transfer" in settings.support else min(replicates, _MOVES_FROM)
+    sums = _transfer_sums(branches, chunks, scored, cores)
+    if "transfer" in settings.support:
+        columns |= _transfer_columns(branches, sums, replicates, len(named_hashes))
+    if "au" in settings.support:
+        engine = Engine.of(settings, prepared)
+        columns |= _au_columns(engine, hasher, wanted, chunks, warnings)
+    found = Supports(
+        tree,
+        replicates,
+        node_hashes,
+        nodes,
+        branches,
+        named.clades,
+        named_hashes,
+        columns,
+        candidates,
+        rivals(branches, support[: len(nodes)] < 1, candidates),
+        sums.moves / scored,
+        {
+            name: (summary, _node_supports(summary, hasher, tally))
+            for name, summary in summaries.items()
+        },
+        warnings=warnings,
+    )
+    if settings.two_level:
+        from bootstrand.analyses.tree.two_level import correct
+
+        for clade in named.clades[len(settings.clades) :]:
+            found.two_level.append(correct(settings, prepared, clade, hasher, chunks, cores))
+    return found
+
+
+def _rooted(tree: Tree, outgroup: list[int]) -> tuple[Tree, list[str]]:
+    if not outgroup:
+        return tree, []
+    tree, is_exact = rooting.at_outgroup(tree, outgroup)
+    warning = (
+        f"No branch parts the outgroup ({listing(tree.taxa[taxon] for taxon in outgroup)}) from "
+        "the rest. The root is on the branch that comes closest."
+    )
+    return tree, [] if is_exact else [warning]
+
+
+def _branches(
+    tree: Tree, hashes: NDArray[np.uint64], rooted: bool
+) -> tuple[NDArray[np.int64], Branches]:
+    """In drawing order. The two sides of a root can be one split, which is then listed once."""
+    sizes, (order, first) = tree.sizes(), tree.leaf_order()
+    by_size = np.argsort(sizes, kind="stable")
+    distinct, where = np.unique(hashes[by_size], return_index=True)
+    nodes = by_size[where[distinct != 0]]
+    nodes = nodes[np.lexsort((-sizes[nodes], first[nodes]))]
+    runs = (array.astype(np.int32) for array in (order, first[nodes], sizes[nodes]))
+    return nodes, Branches(*runs, rooted)  # type: ignore[call-arg, arg-type]
+
+
+def _node_supports(tree: Tree, hasher: Hasher, tally: Tally) -> Floats:
+    hashes = hasher.of_nodes(tree.parent[None])[0]
+    return np.where(hashes == 0, np.nan, tally.counts(hashes) / tally.trees)
+
+
+def _transfer_sums(
+    branches: Branches, chunks: Iterable[Arrays], replicates: int, cores: int
+) -> Transfers:
+    def parts(pool: ThreadPoolExecutor) -> Iterator[Transfers]:
+        running: deque[Future[Transfers]] = deque()
+        left = replicates
+        for chunk in chunks:
+            stack = chunk["parents"][0, :left]
+            running.append(pool.submit(transfers, branches, stack))
+            if len(running) > cores:  # Holds few chunks in memory.
+                yield running.popleft().result()
+            if not (left := left - len(stack)):
+                break
+        yield from (future.result() for future in running)
+
+    with ThreadPoolExecutor(cores) as pool:
+        sums = next(results := parts(pool))
+        for part in results:
+            sums = Transfers(*map(np.add, sums, part))
+    return sums
+
+
+def _transfer_columns(
+    branches: Branches, sums: Transfers, replicates: int, named: int
+) -> dict[str, Floats]:
+    mean = sums.distance / replicates
+    variance = np.maximum(sums.squares / replicates - mean**2, 0)
+    blank = np.full(named, np.nan)
+    return {
+        "transfer": np.append(1 - mean / branches.farthest, blank),
+        "transfer_se": np.append(np.sqrt(variance / replicates) / branches.farthest, blank),
+    }
+
+
+def _au_columns(
+    engine: Engine,
+    hasher: Hasher,
+    wanted: NDArray[np.uint64],
+    chunks: Iterable[Arrays],
+    warnings: list[str],
+) -> dict[str, Floats]:
+    from bootstrand.inference.regions import multiscale_fit
+
+    tallies = [Tally(wanted) for _ in engine.schemes]
+    for chunk in chunks:
+        for tally, stack in zip(tallies, chunk["parents"], strict=True):
+            tally.add(hasher.of_nodes(stack))
+    hits = np.column_stack([tally.counts(wanted) for tally in tallies])
+    scales = [scheme.size / scheme.units for scheme in engine.schemes]
+    fit = multiscale_fit(hits, tallies[0].trees, scales)
+    if missing := int(np.count_nonzero(~fit.estimated)):
+        warnings.append(
+            f"The AU correction cannot be estimated for {counted(missing, 'clade')} that nearly "
+            "all replicates hold, or nearly none. There `au` is the plain share over all scales, "
+            "and `au_se` is NA."
+        )
+    return {"au": fit.au, "au_se": fit.se}
