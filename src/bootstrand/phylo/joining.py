@@ -186,7 +186,7 @@ def join(
     floats, integers = np.empty((3, width), np.float32), np.empty((4, width + 1), np.int32)
     rows = _Rows(floats[0], floats[1], floats[2], np.empty(width), integers[0])
     young, scratch, moved = integers[1], integers[2], integers[3]
-    left = 0
+    left, noise = 0, 0.0
     for row in range(width):
         _vacate(rows, row)
         rows.birth[row] = -row
@@ -196,10 +196,11 @@ def join(
     for row in range(taxa):
         rows.sums[row] = 0 if is_linkage else _row_sum(d, row, width, rows.copies)
         rows.u[row] = rows.sums[row] / (left - 2)
+        noise += _ZERO * rows.u[row] / taxa
         d[row, row] = 0 if copies[row] > 1 and not is_linkage else FAR
 
     copies, u, bound, sums, birth = rows
-    alive, new, drift, noise = taxa, taxa, 0.0, 0.0
+    alive, new, drift = taxa, taxa, 0.0
     a = youths = draw = np.int64(0)
     while alive > 1 if is_linkage else left > 2:
         found, criterion = search(d, width, u, birth, bound, np.float32(drift), a, scratch)
@@ -219,7 +220,7 @@ def join(
             copies[a], sums[a] = copies[a] + copies[b], apart / 2
         else:
             to_a = (apart + (sums[a] - sums[b]) / (left - 1)) / 2
-            to_b, noise, share = apart - to_a, _ZERO * min(abs(u[a]), abs(u[b])), 0.5
+            to_b, share = apart - to_a, 0.5
             copies[b] -= 1
             if a != b:
                 _vacate(rows, a)
