@@ -1,6 +1,9 @@
-"""Refuses work that cannot fit before it starts."""
+"""The memory and cores that this process has. Work that cannot fit is refused before it starts."""
 
+import atexit
+import gc
 import os
+import resource
 from pathlib import Path
 
 from bootstrand.errors import InputError
@@ -10,8 +13,6 @@ GB = 2**30
 
 def available_memory() -> int:
     """Bytes that this process may use: the machine's, its container's or its own limit."""
-    import resource
-
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
     if address_space != resource.RLIM_INFINITY:
@@ -33,6 +34,17 @@ def require_memory(needed: float, work: str, remedy: str) -> None:
 
 def threads_that_fit(cores: int, memory_each: int) -> int:
     return max(1, min(cores, int(0.8 * available_memory() / max(memory_each, 1))))
+
+
+def start_lightly() -> None:
+    """For a process that is ours alone, before it imports numpy.
+
+    The garbage collector would spend a fifth of a small run on the libraries' modules, and BLAS
+    would start threads that are never used.
+    """
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 def available_cores() -> int:

@@ -161,7 +161,9 @@ def least_stable_with_a_chimera(folder, seed):
     first, second = np.unravel_index(path_lengths(tree).argmax(), (30, 30))
     chimera = np.append(letters[first, :500], letters[second, 500:])
     path = write_fasta(folder / "in.fasta", [*tree.taxa, "chimera"], np.vstack([letters, chimera]))
-    return analyse("tree", alignment=path, replicates=200).tables["unstable_taxa"].columns["taxon"][0]
+    return (
+        analyse("tree", alignment=path, replicates=200).tables["unstable_taxa"].columns["taxon"][0]
+    )
 
 
 def test_a_chimera_heads_the_unstable_taxa(tmp_path):

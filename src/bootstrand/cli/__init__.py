@@ -8,14 +8,13 @@ from pathlib import Path
 from bootstrand import __version__
 from bootstrand.analyses.kinds import KINDS, settings_of, validate
 from bootstrand.cli.flags import add_flags, given_settings
-from bootstrand.limits import available_cores
+from bootstrand.limits import available_cores, start_lightly
 from bootstrand.runner.console import announce_compilation, mistakes_end_the_run, outcome
 
 
-def main(argv: list[str] | None = None) -> None:
-    argv = sys.argv[1:] if argv is None else argv
-    parser = _parser(argv[0] if argv else "")
-    arguments, extra = parser.parse_known_args(argv)
+def main() -> None:
+    parser = _parser(sys.argv[1] if len(sys.argv) > 1 else "")
+    arguments, extra = parser.parse_known_args()
     try:
         with mistakes_end_the_run():
             if arguments.command == "run":
@@ -23,7 +22,7 @@ def main(argv: list[str] | None = None) -> None:
             elif arguments.command == "init":
                 from bootstrand.cli.init import write_config
 
-                arguments = parser.parse_args(argv)
+                arguments = parser.parse_args()
                 write_config(arguments.files, arguments.kind, arguments.out)
             else:
                 _run_dataset(arguments, extra)
@@ -69,6 +68,7 @@ def _cores(text: str) -> int:
 
 
 def _run_dataset(arguments: argparse.Namespace, unknown: list[str]) -> None:
+    start_lightly()
     from bootstrand.runner import local
     from bootstrand.runner.config import names_of
     from bootstrand.runner.publish import read_record

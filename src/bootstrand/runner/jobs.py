@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bootstrand.errors import InputError
+from bootstrand.limits import start_lightly
 from bootstrand.runner.console import announce_compilation, complaint, mistakes_end_the_run
 from bootstrand.runner.files import atomic
 from bootstrand.runner.publish import read_record
@@ -27,6 +28,7 @@ _LARGEST_PACKED = 50 * 2**20
 @contextlib.contextmanager
 def logged(path: str) -> Iterator[None]:
     """A failure shows on the terminal, and in the log for those who were not watching."""
+    start_lightly()
     log = Path(path)
     log.write_text("")
     with mistakes_end_the_run():

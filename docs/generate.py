@@ -1,0 +1,67 @@
+"""Writes docs/settings.md and workflow/config.schema.json from the settings' declarations."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic.fields import FieldInfo
+from pydantic.json_schema import models_json_schema
+
+from bootstrand.analyses.kinds import KINDS, settings_of
+from bootstrand.analyses.settings import Settings
+from bootstrand.cli.flags import default_of, explanation
+from bootstrand.runner.config import Config
+
+ROOT = Path(__file__).parents[1]
+
+
+def _table(fields: dict[str, FieldInfo]) -> Iterator[str]:
+    yield "| setting | default | meaning |\n|---|---|---|"
+    for name, field in fields.items():
+        default = default_of(field)
+        shown = "" if default in (None, [], {}) else f"`{json.dumps(default)}`".replace('"', "")
+        meaning = explanation(field).replace("|", "\\|").replace("*", "\\*")
+        yield f"| `{name}` | {'required' if field.is_required() else shown} | {meaning} |"
+
+
+def settings_page() -> str:
+    common = {name: field for name, field in Settings.model_fields.items() if name != "kind"}
+    lines = [
+        "# Settings\n",
+        "<!-- Written by `make docs`. Edit the declarations in src/bootstrand/analyses/. -->\n",
+        "Each setting of a data set is also a flag, with hyphens for underscores, and a keyword of",
+        "`bootstrand.analyse`. [Running](running.md) says how configs are read.\n",
+        "## Top level\n",
+        *_table(Config.model_fields),
+        "\n## Every kind\n",
+        *_table(common),
+    ]
+    for kind, purpose in KINDS.items():
+        own = {
+            name: field
+            for name, field in settings_of(kind).model_fields.items()
+            if name != "kind" and (name not in common or field.default != common[name].default)
+        }
+        lines += [
+            f"\n## `kind: {kind}`\n",
+            f"{purpose} See [{kind}.md]({kind}.md).\n",
+            *_table(own),
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def schema() -> str:
+    """For editors. It describes each setting's plain form; the program accepts more spellings."""
+    kinds, definitions = models_json_schema([(settings_of(kind), "validation") for kind in KINDS])
+    source = definitions["$defs"]["Source"]
+    definitions["$defs"]["Source"] = {"anyOf": [{"type": "string"}, source]}
+    whole = Config.model_json_schema() | definitions
+    whole["properties"]["datasets"]["additionalProperties"] = {"anyOf": list(kinds.values())}
+    return json.dumps(whole, indent=1, ensure_ascii=False) + "\n"
+
+
+GENERATED = {"docs/settings.md": settings_page, "workflow/config.schema.json": schema}
+
+if __name__ == "__main__":
+    for name, make in GENERATED.items():
+        (ROOT / name).write_text(make(), encoding="utf-8")

@@ -1,0 +1,170 @@
+"""Whole runs through Snakemake and the command line."""
+
+import json
+import shutil
+import sys
+
+import pytest
+from commands import (
+    BIN,
+    DNA,
+    ROOT,
+    bootstrand,
+    contents,
+    run,
+    snakemake,
+    stamps,
+    tree,
+    write_config,
+)
+
+
+def test_a_config_reruns_what_changed_and_nothing_else(tmp_path):
+    shutil.copy(DNA, tmp_path / "b {x}.fasta")
+    results = tmp_path / "results"
+
+    def go(status=0, **b):
+        datasets = {"a": tree(chunk_size=50), "b é": tree(alignment="b {x}.fasta", **b)}
+        return snakemake(
+            tmp_path, "--configfile", write_config(tmp_path, **datasets), status=status
+        )
+
+    assert "rule replicate" in go()
+    assert {path.name for path in results.iterdir()} == {"a", "b é", "index.html"}
+    assert contents(results / "a", "*.tsv") == contents(results / "b é", "*.tsv")
+    assert "Nothing to be done" in go()
+
+    a, first = stamps(results / "a"), contents(results / "b é")
+    go(seed=2)
+    second = contents(results / "b é")
+    assert stamps(results / "a") == a
+    assert second["support.tsv"] != first["support.tsv"]
+
+    (tmp_path / "b {x}.fasta").write_text(DNA.read_text() + ">short\nACGT\n")
+    assert "short" in go(status=1, seed=2)
+    assert contents(results / "b é") == second
+
+    shutil.copy(DNA, tmp_path / "b {x}.fasta")
+    chunks, whole = stamps(tmp_path, "chunk-*"), contents(results)
+    shutil.rmtree(results / "a")
+    (results / "b é" / "tree.nwk").unlink()
+    assert "rule replicate" not in go(seed=2)
+    assert (contents(results), stamps(tmp_path, "chunk-*")) == (whole, chunks)
+
+    snakemake(tmp_path, "--configfile", "my.yaml", "--report", "report.zip")
+    assert (tmp_path / "report.zip").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("dataset: {}", "Did you mean 'datasets'"),
+        ("seed: 2", "datasets: This setting is required"),
+        ("datasets: {a: {kind: tree}, a: {kind: tree}}", "'a' is given twice"),
+    ],
+)
+def test_a_bad_config_starts_no_job_and_inherits_no_example(tmp_path, text, message):
+    (tmp_path / "my.yaml").write_text(text)
+    assert message in snakemake(tmp_path, "--configfile", "my.yaml", status=2)
+    assert not (tmp_path / "results").exists()
+
+
+def test_the_bundled_example_runs_anywhere(tmp_path):
+    said = snakemake(tmp_path)
+    records = [json.loads(path.read_text()) for path in tmp_path.glob("results/*/summary.json")]
+    assert {record["kind"] for record in records} == {
+        "tree",
+        "association",
+        "statistic",
+        "prediction",
+    }
+    assert all("imulated" in record["settings"]["note"] for record in records)
+    assert "All reports: results/index.html" in said
+
+
+def test_many_data_sets_share_jobs(tmp_path):
+    for gene in range(24):
+        shutil.copy(DNA, tmp_path / f"{gene}.fasta")
+    said = bootstrand(tmp_path, "run", write_config(tmp_path, genes=tree(alignment="*.fasta")))
+    assert len(list(tmp_path.glob("results/genes_*/tree.nwk"))) == 24
+    assert said.count("checkpoint prepare:") <= 8
+
+
+def test_the_command_line_writes_the_config_that_repeats_it(tmp_path):
+    flags = [
+        "--replicates",
+        "1e2",
+        "--support",
+        "transfer,au",
+        "--clades",
+        "sim01,sim02",
+        "--keep-trees",
+    ]
+    said = bootstrand(tmp_path, "tree", DNA, "-o", "out", *flags)
+    assert "16 taxa, 600 sites, 100 replicates" in said
+    assert said.endswith("Report: out/report.html\n")
+    bootstrand(tmp_path, "run", "out/config.yaml", "--cores", 1)
+    assert contents(tmp_path / "results" / "out") == contents(tmp_path / "out")
+
+
+def test_results_can_go_to_the_working_directory(tmp_path):
+    for seed in (1, 2):
+        bootstrand(tmp_path, "tree", DNA, "-o", ".", "--seed", seed)
+        assert json.loads((tmp_path / "summary.json").read_text())["seed"] == seed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["tree", DNA, "--replicate", 5], "Did you mean '--replicates'"),
+        (["tree", "missing.fasta"], "There is no file 'missing.fasta'"),
+        (["tree", DNA, DNA.with_suffix(".true.nwk")], "Give one FILE"),
+        (["run", "missing.yaml"], "missing.yaml"),
+        (["init", DNA, "-o", DNA], "exists"),
+    ],
+)
+def test_mistakes_on_the_command_line(tmp_path, arguments, message):
+    assert message in bootstrand(tmp_path, *arguments, status=2)
+
+
+@pytest.mark.parametrize("command", ["", "tree", "association", "statistic", "prediction"])
+def test_help_imports_no_heavy_library(tmp_path, command):
+    said = run(
+        [sys.executable, "-X", "importtime", BIN / "bootstrand", *command.split(), "--help"],
+        tmp_path,
+    )
+    imported = {line.split("|")[-1].strip() for line in said.splitlines()}
+    assert "usage:" in said and "pydantic" in imported
+    assert not imported & {"numba", "pandas", "numpy"}
+
+
+def test_init_writes_a_config_that_runs(tmp_path):
+    (tmp_path / "heights.csv").write_text(
+        "name,cm\n" + "".join(f"p{n},{150 + n * 7 % 31}\n" for n in range(40))
+    )
+    bootstrand(tmp_path, "init", DNA, "heights.csv")
+    text = (tmp_path / "config.yaml").read_text()
+    assert '    # method: "nj"' in text
+    # Each default, once uncommented, is valid too.
+    (tmp_path / "config.yaml").write_text(text.replace("    # ", "    "))
+    bootstrand(tmp_path, "run", "config.yaml")
+    assert (tmp_path / "results/simulated_dna/tree.nwk").exists()
+    assert (tmp_path / "results/heights/intervals.tsv").exists()
+
+
+def test_another_workflow_imports_this_one(tmp_path):
+    (tmp_path / "Snakefile").write_text(f"""
+module bootstrand:
+    snakefile: "{ROOT / "Snakefile"}"
+    config: {{"results": "support", "datasets": {{"a": {tree(chunk_size=50)}}}}}
+
+use rule * from bootstrand as bootstrand_*
+
+rule copy:
+    default_target: True
+    input: rules.bootstrand_all.input
+    output: "copy.nwk"
+    shell: "cp support/a/tree.nwk {{output}}"
+""")
+    run([BIN / "snakemake", "--cores", 2], tmp_path)
+    assert "sim01" in (tmp_path / "copy.nwk").read_text()
