@@ -98,8 +98,8 @@ def test_a_report_is_the_same_byte_for_byte(tmp_path, monkeypatch):
 
 def test_a_tree_report_imports_no_heavy_library(tmp_path):
     script = (
-        "import sys, pathlib, report_examples as examples\n"
-        "examples.written(examples.tree_result(examples.random_tree(9)), pathlib.Path(sys.argv[1]))\n"
+        "import sys, pathlib, report_examples as made\n"
+        "made.written(made.tree_result(made.random_tree(9)), pathlib.Path(sys.argv[1]))\n"
         "print({'matplotlib', 'pandas', 'scipy'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, tmp_path]

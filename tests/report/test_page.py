@@ -18,7 +18,7 @@ OFFLINE = [
 RECORD_CANVAS_TEXT = """
 const prototype = CanvasRenderingContext2D.prototype, { fillText, scale } = prototype;
 prototype.scale = function (...given) { window.drawn = []; scale.apply(this, given); };
-prototype.fillText = function (...given) { drawn.push(`${given[0]}`); fillText.apply(this, given); };
+prototype.fillText = function (it, x, y) { drawn.push(`${it}`); fillText.call(this, it, x, y); };
 """
 
 

@@ -50,15 +50,14 @@ def _by_matplotlib(figure: Figure, extensions: list[str]) -> dict[str, bytes]:
     ):
         # The SVG holds such a letter as text, and the browser finds a font for it.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        layout = None if isinstance(figure.draw, Sketch) else "constrained"
-        canvas = Canvas(figsize=figure.size, layout=layout)
+        canvas = Canvas(figsize=figure.size, layout="constrained")
         figure.draw(canvas)
         _label_log_axes_plainly(canvas)
         for extension in extensions:
             content = io.BytesIO()
             canvas.savefig(content, format=extension, metadata=_NO_DATE[extension])
             files[extension] = content.getvalue()
-            canvas.set_layout_engine(None)  # The first layout serves both formats.
+            canvas.set_layout_engine("none")  # The first layout serves both formats.
     return files
 
 

@@ -61,9 +61,9 @@ class Sketch:
     def __call__(self, canvas: "Canvas") -> None:
         from matplotlib.collections import LineCollection
 
+        canvas.set_layout_engine("none")
         axes = canvas.add_axes((0, 0, 1, 1), xlim=(0, self.width), ylim=(self.height, 0))
         axes.set_axis_off()
-        axes.set_in_layout(False)
         for colour, width, ends in self.lines:
             segments = list(ends.reshape(-1, 2, 2))
             axes.add_collection(LineCollection(segments, colors=colour, lw=width))

@@ -1,0 +1,81 @@
+"""Prediction error of a scikit-learn estimator, for data in memory."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from bootstrand.analyses.prediction.findings import PredictionError, conclude
+from bootstrand.analyses.prediction.plan import Plan
+from bootstrand.errors import InputError, counted
+from bootstrand.limits import available_cores, require_memory
+from bootstrand.models.prediction import Loss, Problem, take_rows
+from bootstrand.models.workers import Workers
+
+_CHUNK = 5
+
+
+def prediction_error(
+    model: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    loss: str | Loss = "auto",
+    replicates: int = 200,
+    folds: int = 10,
+    repeats: int = 5,
+    seed: int = 1,
+    cores: int | None = None,
+) -> PredictionError:
+    """How well `model`, fitted to X and y, will predict new rows.
+
+    The model is fitted afresh in each replicate, so put any preprocessing in a pipeline. Rows
+    with the same label in `groups` are kept together. `loss` is "squared" or "absolute" for a
+    regression, "misclassification" or "brier" for a classifier, or a function of the observed
+    and the predicted targets that gives a loss for each row.
+    """
+    if min(replicates, repeats, folds - 1) < 1 or seed < 0:
+        raise InputError("Use at least 1 replicate, 1 repeat and 2 folds, and no negative seed.")
+    predictors, target, labels, notes = _known_rows(X, y, groups)
+    problem = Problem(model, predictors, target, loss)
+    plan = Plan.of(problem, labels, folds, repeats, seed)
+    fits = replicates + min(replicates, plan.folds * repeats)
+    require_memory(8 * fits * plan.scheme.units, "Keeping every loss", "Use fewer replicates.")
+
+    full = problem.fit_all(plan.learner_seed(-1))
+    workers = Workers(problem, fits * full.seconds)
+    with ThreadPoolExecutor(cores or available_cores()) as pool:
+        starts = range(0, replicates, _CHUNK)
+        chunks = list(
+            pool.map(lambda at: plan.replicate(workers, at, min(at + _CHUNK, replicates)), starts)
+        )
+    findings = conclude(problem, plan, full, chunks, problem.width)
+    findings.warnings += notes
+    return findings
+
+
+def _known_rows(X: Any, y: ArrayLike, groups: ArrayLike | None) -> tuple[Any, Any, Any, list[str]]:
+    """Leaves out the rows whose target is missing."""
+    if sparse.issparse(X):
+        X = X.tocsr()
+    elif not hasattr(X, "shape"):
+        X = np.asarray(pd.DataFrame(X) if np.ndim(X[:1]) == 2 else pd.Series(X))
+    target = np.squeeze(np.asarray(y))
+    for name, values in (("y", target), ("groups", groups)):
+        if values is not None and np.shape(values) != X.shape[:1]:
+            raise InputError(
+                f"X has {counted(X.shape[0], 'row')}, but {name} has the shape {np.shape(values)}. "
+                "Give one value for each row."
+            )
+    if groups is not None and pd.isna(groups).any():
+        raise InputError("Some rows have no group. Give each a group of its own, or leave it out.")
+    known = np.flatnonzero(~pd.isna(target))
+    if len(known) == len(target):
+        return X, target, groups, []
+    note = f"Left out for a missing target: {counted(len(target) - len(known), 'row')}."
+    labels = None if groups is None else np.asarray(groups)[known]
+    return take_rows(X, known), target[known], labels, [note]

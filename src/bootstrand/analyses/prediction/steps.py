@@ -1,0 +1,126 @@
+"""The steps of `kind: prediction`."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import make_pipeline
+
+from bootstrand.analyses.prediction.findings import PredictionError, conclude
+from bootstrand.analyses.prediction.inputs import Examples, read_examples
+from bootstrand.analyses.prediction.learner import learner_of
+from bootstrand.analyses.prediction.plan import Plan
+from bootstrand.analyses.prediction.settings import PredictionSettings
+from bootstrand.analyses.prediction.wording import REFERENCES, methods, subject
+from bootstrand.analyses.steps import Arrays, Prepared
+from bootstrand.errors import InputError
+from bootstrand.limits import require_memory
+from bootstrand.models.learners import Encoder
+from bootstrand.models.prediction import FullFit, Problem, process_wide
+from bootstrand.models.workers import Workers
+from bootstrand.report.prediction_figures import errors_figure
+from bootstrand.report.result import Result, Table
+
+_ARRAYS = ("predictors", "target", "groups")
+
+
+def prepare(settings: PredictionSettings, cores: int) -> Prepared:
+    examples = read_examples(settings)
+    rows = len(examples.target)
+    memory = 2**28 + 6 * 8 * rows * examples.width
+    require_memory(memory, "Fitting the model", "Use fewer predictors or categories.")
+    try:
+        problem, plan = _set_up(settings, examples)
+        full = problem.fit_all(plan.learner_seed(-1))
+    except InputError as mistake:
+        raise InputError(f"{next(settings.sources()).path}: {mistake}") from mistake
+    facts = dict(vars(examples))
+    return Prepared(
+        arrays={name: facts.pop(name) for name in _ARRAYS} | {"losses": full.losses},
+        facts={"examples": facts, "full": full._asdict() | {"losses": None}},
+        seconds=1.25 * full.seconds,
+        memory=memory,
+        most_per_chunk=max(2**21 // rows, 1),
+    )
+
+
+def replicate(settings: PredictionSettings, prepared: Prepared, start: int, stop: int) -> Arrays:
+    _, _, plan, workers = _loaded(settings, prepared)
+    return plan.replicate(workers, start, stop)
+
+
+def summarize(
+    settings: PredictionSettings, prepared: Prepared, chunks: Iterable[Arrays], cores: int
+) -> Result:
+    examples, problem, plan, _ = _loaded(settings, prepared)
+    full = FullFit(**prepared.facts["full"] | {"losses": prepared.arrays["losses"]})
+    found = conclude(problem, plan, full, chunks, examples.width)
+    summary = asdict(found) | {
+        "estimates": {name: estimate._asdict() for name, estimate in found.estimates.items()},
+        "rows": plan.scheme.rows,
+        "groups": plan.scheme.units,
+        "predictors": examples.names,
+    }
+    del summary["warnings"]
+    return Result(
+        headline=[*found.sentences(), subject(settings, examples, problem, plan)],
+        warnings=found.warnings + examples.notes,
+        summary=summary,
+        methods=methods(settings, examples, problem, plan, found.loss),
+        references=REFERENCES,
+        tables={"errors": _table(found)},
+        figures={
+            "errors": errors_figure(found.estimates, found.method, found.loss, found.baseline)
+        },
+    )
+
+
+def _loaded(
+    settings: PredictionSettings, prepared: Prepared
+) -> tuple[Examples, Problem, Plan, Workers]:
+    with process_wide:
+        if not prepared.loaded:
+            arrays: dict[str, Any] = {name: prepared.arrays[name] for name in _ARRAYS}
+            examples = Examples(**arrays, **prepared.facts["examples"])
+            problem, plan = _set_up(settings, examples)
+            workers = Workers(problem, settings.replicates * prepared.seconds)
+            prepared.loaded["parts"] = examples, problem, plan, workers
+    return prepared.loaded["parts"]
+
+
+def _set_up(settings: PredictionSettings, examples: Examples) -> tuple[Problem, Plan]:
+    two_values = len(np.unique(examples.target)) == 2 and not settings.log
+    numeric_loss = settings.loss in ("squared", "absolute")
+    model = learner_of(settings, bool(examples.classes) or (two_values and not numeric_loss))
+    predictors: Any = examples.predictors
+    if settings.preprocessing == "none":
+        predictors = _frame(examples)
+    else:
+        model = make_pipeline(
+            Encoder(len(examples.levels), settings.preprocessing == "scale"), model
+        )
+    target = examples.target
+    if examples.classes:
+        target = np.array(examples.classes)[target.astype(int)]
+    problem = Problem(model, predictors, target, settings.loss)
+    return problem, Plan.of(
+        problem, examples.groups, settings.folds, settings.repeats, settings.seed
+    )
+
+
+def _frame(examples: Examples) -> pd.DataFrame:
+    frame = pd.DataFrame(examples.predictors, columns=examples.names)
+    for name, levels in zip(reversed(examples.names), reversed(examples.levels), strict=False):
+        frame[name] = pd.Categorical.from_codes(frame[name].fillna(-1).astype(int), levels)
+    return frame
+
+
+def _table(found: PredictionError) -> Table:
+    errors, ses = zip(*found.estimates.values(), strict=True)
+    return Table(
+        "Prediction error",
+        f"The {found.loss} by each method, and its standard error (se).",
+        {"method": list(found.estimates), "error": errors, "se": ses},
+    )
