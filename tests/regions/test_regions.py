@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from scipy import stats
 
 from bootstrand.errors import InputError
@@ -30,6 +31,15 @@ def test_multiscale_error_is_the_spread_of_repeated_fits():
     fit = multiscale_fit(np.random.default_rng(1).binomial(1000, shares, (4000, 10)), 1000, SCALES)
     assert fit.au.mean() == pytest.approx(stats.norm.cdf(1.1), abs=0.002)
     assert fit.se.mean() == pytest.approx(fit.au.std(), rel=0.05)
+
+
+def test_a_scale_with_no_miss_is_fitted_as_by_a_probit_regression():
+    hits = np.array([97, 99, 100, 99, 100, 100, 99, 100, 100, 100])
+    design = np.c_[np.sqrt(SCALES), 1 / np.sqrt(SCALES)]
+    probit = sm.families.Binomial(sm.families.links.Probit())
+    expected = sm.GLM(np.c_[100 - hits, hits], design, probit).fit().params
+    fit = multiscale_fit(hits, 100, SCALES)
+    assert [fit.v[0], fit.c[0]] == pytest.approx(expected, abs=1e-5)
 
 
 def test_regions_that_cannot_be_fitted_keep_their_share_and_spoil_no_other():

@@ -12,22 +12,25 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
+Floats = NDArray[np.float64]
+
 EXTREME_SHARE = 0.001
 """A scale whose share lies this near to 0 or 1 says too little to be fitted, as in pvclust."""
 FEWEST_SCALES = 3
+_SCORING_STEPS = 15
 
 
 @dataclass
 class MultiscaleFit:
     """One entry for each region."""
 
-    au: NDArray[np.float64]
+    au: Floats
     """The approximately unbiased confidence; where not estimated, the mean share of all scales."""
-    se: NDArray[np.float64]
+    se: Floats
     """Monte Carlo error of `au`. Like `v` and `c`, NaN where not estimated."""
-    v: NDArray[np.float64]
+    v: Floats
     """Signed distance to the boundary, negative inside the region."""
-    c: NDArray[np.float64]
+    c: Floats
     """Curvature of the boundary, positive for a convex region."""
     estimated: NDArray[np.bool_]
     """False where nearly all replicates, or nearly none, fell in the region at most scales."""
@@ -43,23 +46,30 @@ def multiscale_fit(hits: ArrayLike, replicates: ArrayLike, scales: ArrayLike) ->
 
     `hits` has a row for each region and a column for each scale r = n′/n. `replicates` is the
     number drawn at every scale, or one number for each.
+
+    Least squares must drop a share of 0 or 1, which pulls AU towards a half: with 100 replicates,
+    to 0.85 where 0.9999 is right. A region with such a share is fitted by maximum likelihood.
     """
-    shares = np.atleast_2d(hits) / np.asarray(replicates, float)
-    scales = np.asarray(scales, float)
+    counts, scales = np.asarray(replicates, float), np.asarray(scales, float)
+    shares = np.atleast_2d(hits) / counts
     usable = (shares > EXTREME_SHARE) & (shares < 1 - EXTREME_SHARE)
     # Rounding n′ to whole sites can make scales coincide, and equal scales fix no slope.
     distinct = usable @ (scales[:, None] == np.unique(scales))
     estimated = distinct.sum(axis=1) >= FEWEST_SCALES
 
-    fitted = np.where(usable, shares, 0.5)[estimated]
-    z = -ndtri(fitted)
-    weights = usable[estimated] * _density(z) ** 2 / (fitted * (1 - fitted)) * replicates
     design = np.column_stack([np.sqrt(scales), 1 / np.sqrt(scales)])
-    covariance = np.linalg.inv(np.einsum("ks,si,sj->kij", weights, design, design))
+    fits = np.full((len(shares), 3), np.nan)
+    z = -ndtri(np.where(usable, shares, 0.5))
+    fits[estimated] = _least_squares(
+        design, z[estimated], (usable * counts * _information(z))[estimated]
+    )
+    censored = estimated & ((shares == 0) | (shares == 1)).any(axis=1)
+    for _ in range(_SCORING_STEPS):
+        z = (fits[censored, :2] @ design.T).clip(-6, 6)
+        working = z - (shares[censored] - ndtr(-z)) / _density(z)
+        fits[censored] = _least_squares(design, working, counts * _information(z))
 
-    v, c, spread = np.full((3, len(shares)), np.nan)
-    v[estimated], c[estimated] = np.einsum("kij,kj->ik", covariance, (weights * z) @ design)
-    spread[estimated] = np.sqrt(covariance @ [1, -1] @ [1, -1])
+    v, c, spread = fits.T
     au = np.where(estimated, ndtr(c - v), shares.mean(axis=1))
     return MultiscaleFit(au, _density(v - c) * spread, v, c, estimated)
 
@@ -89,9 +99,21 @@ def two_level_error(
     if not ((shares > 0) & (shares < 1)).all():
         return np.nan
     z = ndtri(shares)
-    variances = shares * (1 - shares) / [replicates, boundary_replicates] / _density(z) ** 2
+    variances = 1 / (_information(z) * [replicates, boundary_replicates])
     return float(_density(z[0] - 2 * z[1]) * np.sqrt(variances @ [1, 4]))
 
 
-def _density(z: NDArray[np.float64]) -> NDArray[np.float64]:
+def _least_squares(design: Floats, z: Floats, weights: Floats) -> Floats:
+    """v, c and the standard error of v − c, for each row of `z`."""
+    covariance = np.linalg.inv(np.einsum("ks,si,sj->kij", weights, design, design))
+    coefficients = np.einsum("kij,kj->ki", covariance, (weights * z) @ design)
+    return np.column_stack([coefficients, np.sqrt(covariance @ [1, -1] @ [1, -1])])
+
+
+def _information(z: Floats) -> Floats:
+    """What one replicate tells about z, when the share is Φ(z)."""
+    return _density(z) ** 2 / (ndtr(z) * ndtr(-z))
+
+
+def _density(z: Floats) -> Floats:
     return np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)

@@ -117,10 +117,13 @@ def _add_branches(
     colours = np.full(len(parent), style.GREY)
     for least, colour, _ in reversed(style.SUPPORT_BANDS):
         colours[percent[:-1] >= least] = colour
-    for colour in [style.GREY, *(band[1] for band in reversed(style.SUPPORT_BANDS))]:
-        nodes = np.flatnonzero(colours == colour)
-        weight = width if colour == style.GREY else 1.6 * width
-        sketch.add_lines(colour, weight, x[parent[nodes]], y[nodes], x[nodes], y[nodes])
+    # In layers, or the last colour would hide the others in a crowded tree.
+    layers = 1 + len(parent) // 2000
+    for layer in range(layers):
+        for colour in dict.fromkeys(colours[layer::layers].tolist()):
+            nodes = layer + layers * np.flatnonzero(colours[layer::layers] == colour)
+            weight = width if colour == style.GREY else 1.6 * width
+            sketch.add_lines(colour, weight, x[parent[nodes]], y[nodes], x[nodes], y[nodes])
 
 
 def _add_key(sketch: Sketch, left: float, y: float, per_unit: float | None) -> None:

@@ -11,7 +11,7 @@ from bootstrand.report.saving import figure_files
 from bootstrand.report.templates import render
 
 # A figure past either limit is linked, which keeps the page short and quick.
-TALLEST_INCHES, LARGEST_BYTES = 14, 3_000_000
+TALLEST_INCHES, LARGEST_BYTES = 14, 1_000_000
 
 
 def write_report(result: Result, name: str, record: dict[str, Any], folder: Path) -> None:

@@ -19,6 +19,8 @@ from bootstrand.inference.prediction_error import (
 )
 from bootstrand.models.prediction import LOSS_NAMES, FullFit, Problem
 
+REPORTED = "cv"
+"""It came nearest to the true error in benchmarks/calibrate_prediction.py."""
 UNITS_PER_PARAMETER = 5
 
 
@@ -64,10 +66,9 @@ def conclude(
     )
     _refuse_failure(cv, bootstrap)
     found = estimates(plan.scheme.by_unit(full.losses), sizes, full.no_information, cv, bootstrap)
-    method = ".632+"
     findings = PredictionError(
-        method,
-        *found[method],
+        REPORTED,
+        *found[REPORTED],
         estimates=found,
         loss=LOSS_NAMES[problem.loss] if isinstance(problem.loss, str) else "mean loss",
         baseline=problem.baseline(),
@@ -108,14 +109,15 @@ def _learner_checks(found: PredictionError, plan: Plan, predictors: int) -> Iter
     elif 0 <= apparent <= bootstrap / 5 and bootstrap - apparent > found.no_information / 20:
         yield (
             "The model interpolates: it reproduces the rows it learnt from far better than it "
-            "predicts others. The apparent and .632 errors are then too low; do not report them."
+            "predicts others. The apparent and .632 errors are then far too low, and .632+ is "
+            "often too low. Report cross-validation."
         )
     if predictors * UNITS_PER_PARAMETER > plan.scheme.units:
         yield (
             f"There are many parameters for the rows: {counted(predictors, 'predictor')} for "
-            f"{units}. A bootstrap sample holds only 63% of those, so its errors can be far too "
-            "high. Use a penalised model or fewer predictors. If the predictors were picked by "
-            "looking at these data, every estimate is too low: make that choice part of the model."
+            f"{units}. A bootstrap sample holds only 63% of those, so the bootstrap errors can be "
+            "far too high. Report cross-validation. If the predictors were picked by looking at "
+            "these data, every estimate is too low: make that choice part of the model."
         )
 
 

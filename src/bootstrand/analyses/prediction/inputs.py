@@ -74,8 +74,9 @@ def read_examples(settings: PredictionSettings) -> Examples:
 
     ordered, values, levels = _variables(table, columns, rows)
     predictors = np.hstack([calls, values])
-    groups = _groups(table, group, rows)
-    if group is None:
+    if group:
+        groups = _groups(table, group, rows, notes)
+    else:
         groups = _copies_together(np.column_stack([predictors, target[rows]]), notes)
     return Examples(
         predictors, names + ordered, levels, target[rows], classes, groups, group, notes
@@ -154,11 +155,13 @@ def _coded(words: pd.Series) -> tuple[Floats, list[str]]:
     return np.where(codes < 0, np.nan, codes), list(map(str, levels))
 
 
-def _groups(table: Table, name: str | None, rows: Rows) -> NDArray[np.intp]:
-    """A row with no label is a group of its own."""
-    labels = table.text(name) if name else [""] * len(table)
+def _groups(table: Table, name: str, rows: Rows, notes: list[str]) -> NDArray[np.intp]:
+    labels = table.text(name)
+    unlabelled = {row for row in rows if labels[row].lower() in MISSING_WORDS}
+    if unlabelled:
+        notes.append(f"{name} is missing in {counted(len(unlabelled), 'row')}; each stands alone.")
     first: dict[Any, int] = {}
-    keys = (row if labels[row].lower() in MISSING_WORDS else labels[row] for row in rows)
+    keys = (row if row in unlabelled else labels[row] for row in rows)
     return np.array([first.setdefault(key, len(first)) for key in keys])
 
 

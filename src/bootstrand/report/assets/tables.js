@@ -2,7 +2,7 @@
 // report/page_data.py describes the data. Users' text is only ever set as text, never as HTML.
 
 const ROWS_PER_PAGE = 25;
-const NAMES_SHOWN = 6;
+const LETTERS_SHOWN = 50; // Of a list of names, until the reader asks for more.
 
 const dataOf = (section) => JSON.parse(section.querySelector("script").textContent);
 const control = (section, name) => section.querySelector(`[name=${name}]`);
@@ -71,10 +71,12 @@ function namesColumn({ names, runs }) {
     length: runs.length,
     cell(row) {
       const all = listed(row);
-      if (all.length <= NAMES_SHOWN + 1) return [all.join(", ")];
-      const more = element("button", {}, `and ${count(all.length - NAMES_SHOWN)} more`);
+      let letters = 0;
+      const shown = all.findIndex((name) => (letters += name.length + 2) > LETTERS_SHOWN) || 1;
+      if (shown < 0 || shown >= all.length - 1) return [all.join(", ")];
+      const more = element("button", {}, `and ${count(all.length - shown)} more`);
       more.onclick = () => more.parentNode.replaceChildren(all.join(", "));
-      return [all.slice(0, NAMES_SHOWN).join(", "), " ", more];
+      return [all.slice(0, shown).join(", "), " ", more];
     },
     keys: () => runs.map((_, row) => total(row, (place) => place)),
     finder(word) {
@@ -143,7 +145,8 @@ class PagedTable {
 
   line(row) {
     const cells = this.columns.map(({ name, className, cell }) => {
-      const digits = ["estimate", "lower", "upper"].includes(name) ? this.intervalDigits(row) : 4;
+      const usual = name.endsWith("_se") ? 2 : 4;
+      const digits = ["estimate", "lower", "upper"].includes(name) ? this.intervalDigits(row) : usual;
       return element("td", { className }, ...cell(row, digits));
     });
     return element("tr", {}, ...cells);

@@ -159,31 +159,29 @@ class TreeViewer {
   }
 
   drawBranches(view, inView) {
-    const { pen, layout, support } = this;
+    const { layout, support } = this;
     const { taxa, bands, colours } = this.tree;
-    const stroke = (colour, width, nodes, ends) => {
-      Object.assign(pen, { strokeStyle: colour, lineWidth: width });
-      for (const node of nodes) {
-        const [x0, y0, x1, y1] = ends(node);
-        // One long path is far slower to paint than many short ones.
-        pen.beginPath();
-        pen.moveTo(x0, y0);
-        pen.lineTo(x1, y1);
-        pen.stroke();
-      }
-    };
+    const thin = Math.min(1, Math.max(this.row / 2, 0.3));
     const clipped = (row) => Math.min(Math.max(view.y(row), -1), this.height + 1);
-    const upright = (node) => [view.x(node), clipped(layout.top[node]), view.x(node), clipped(layout.bottom[node])];
-    const level = (node) => [view.x(layout.anchor[node]), view.y(layout.y[node]), view.x(node), view.y(layout.y[node])];
-    const forks = layout.shown.filter((node) => node >= taxa.length && clipped(layout.top[node]) < clipped(layout.bottom[node]));
-    const branches = inView.filter((node) => node < support.length - 1);
-    const band = (node) => bands.find(([least]) => Math.round(support[node]) >= least);
+    for (const node of layout.shown.slice(taxa.length)) {
+      const [x, top, bottom] = [view.x(node), clipped(layout.top[node]), clipped(layout.bottom[node])];
+      if (top < bottom) this.line(colours.branch, Math.max(thin, 0.5), x, top, x, bottom);
+    }
+    // In the order of the nodes: colour by colour, the last would hide the rest in a crowded tree.
+    for (const node of inView.filter((node) => node < support.length - 1)) {
+      const colour = bands.find(([least]) => Math.round(support[node]) >= least)?.[1];
+      const [from, y] = [view.x(layout.anchor[node]), view.y(layout.y[node])];
+      this.line(colour ?? colours.branch, colour ? 2.5 * thin : thin, from, y, view.x(node), y);
+    }
+  }
 
-    const thin = Math.min(1, Math.max(this.row / 2, 0.15));
-    stroke(colours.branch, Math.max(thin, 0.5), forks, upright);
-    stroke(colours.branch, thin, branches.filter((node) => !band(node)), level);
-    for (const each of [...bands].reverse())
-      stroke(each[1], this.row < 4 ? 1 : 2.5, branches.filter((node) => band(node) === each), level);
+  // One long path would be far slower to paint than many short ones.
+  line(colour, width, x0, y0, x1, y1) {
+    Object.assign(this.pen, { strokeStyle: colour, lineWidth: width });
+    this.pen.beginPath();
+    this.pen.moveTo(x0, y0);
+    this.pen.lineTo(x1, y1);
+    this.pen.stroke();
   }
 
   drawLabels(view, inView) {
