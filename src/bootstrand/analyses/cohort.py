@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bootstrand.analyses.genotype_settings import GenotypeSettings
 from bootstrand.errors import InputError, listing, nearest
@@ -47,6 +48,10 @@ def load_cohort(
     paths = [source.path for source in (*settings.table, settings.genotypes) if source]
     metadata = read_table(settings.metadata.path) if settings.metadata else None
     layout = sequence_format(paths[0])
+    if settings.reference and layout != "alignment":
+        raise InputError(
+            f"`reference` names a sequence, but {paths[0]} is no alignment. Remove it."
+        )
     files = [] if layout else [read_table(path) for path in paths]
     for number, path in enumerate(paths):
         if len(paths) > 1 and (layout or not hivdb.is_hivdb(files[number])):
@@ -66,19 +71,19 @@ def load_cohort(
 
 
 def choose_markers(
-    cohort: Cohort, settings: GenotypeSettings, patterns: Sequence[str] = ()
+    cohort: Cohort, settings: GenotypeSettings, patterns: Sequence[str] = (), least: int = 0
 ) -> Markers:
-    """Those that match `patterns`, lie within `positions`, and reach `min_count`."""
+    """Those that match `patterns`, lie within `positions`, and reach `least` or `min_count`."""
     markers = cohort.markers
     wanted = np.ones(len(markers.names), bool)
     if patterns and cohort.layout != "wide":
-        wanted = np.any([_matching(cohort, pattern) for pattern in patterns], axis=0)
+        wanted = _matching(cohort, patterns)
     if settings.positions:
         if markers.positions is None:
             raise InputError(f"The markers of {cohort.path} have no positions. Remove `positions`.")
         first, last = settings.positions
         wanted &= (markers.positions >= first) & (markers.positions <= last)
-    least = least_count(cohort, settings)
+    least = least or least_count(cohort, settings)
     chosen = np.flatnonzero(wanted & (markers.minor_counts() >= least))
     if not len(chosen):
         raise InputError(
@@ -94,14 +99,15 @@ def least_count(cohort: Cohort, settings: GenotypeSettings) -> int:
     return settings.min_count or usual
 
 
-def _matching(cohort: Cohort, pattern: str) -> np.ndarray:
+def _matching(cohort: Cohort, patterns: Sequence[str]) -> NDArray[np.bool_]:
     names = cohort.markers.names
-    matches = [name == pattern for name in names]
-    if not any(matches):
-        matches = [fnmatch.fnmatchcase(name.lower(), pattern.lower()) for name in names]
-    if not any(matches):
-        raise InputError(f"{cohort.path} has no marker '{pattern}'. {nearest(pattern, names)}")
-    return np.array(matches)
+    chosen = set(patterns).intersection(names)
+    for pattern in [pattern for pattern in patterns if pattern not in chosen]:
+        matches = [name for name in names if fnmatch.fnmatchcase(name.lower(), pattern.lower())]
+        if not matches:
+            raise InputError(f"{cohort.path} has no marker '{pattern}'. {nearest(pattern, names)}")
+        chosen.update(matches)
+    return np.array([name in chosen for name in names])
 
 
 def _has_samples_as_columns(table: Table, metadata: Table | None) -> bool:
@@ -139,15 +145,12 @@ def _join(
 
 
 def _with_metadata(cohort: Cohort, metadata: Table, column: str | None) -> Cohort:
-    """For tables with a sample in each row. A column that both files have holds the names."""
+    """For tables with a sample in each row. The metadata's naming column may be in both."""
     own = cohort.traits
-    shared = [name for name in [column, *metadata.columns] if name in own.columns]
-    if shared or len(own.parts) > 1:
-        samples = own.text((shared or [hivdb.isolate_column(own) or own.id_column])[0])
-    else:
-        table, rows, _ = own.parts[0]
-        names = table.text(hivdb.isolate_column(table) or table.id_column)
-        samples = [names[row] for row in rows]
+    key = metadata.find(column or metadata.id_column)
+    if key not in own.columns:
+        key = hivdb.isolate_column(own) or own.id_column
+    samples = own.text(key)
     part, notes = match_samples(samples, metadata, column, str(cohort.path))
     joined = replace(
         cohort, traits=Traits([*own.parts, part], own.drugs), notes=cohort.notes + notes
@@ -169,12 +172,12 @@ def _from_hivdb(settings: GenotypeSettings, files: list[Table]) -> Cohort:
 
 
 def _from_wide(table: Table, markers: Sequence[str], traits: Sequence[str], alone: bool) -> Cohort:
-    named = set(table.select(traits) if alone else [n for n in traits if n in table.columns])
+    named = set(table.select(traits if alone else [n for n in traits if n in table.columns]))
     free = [name for name in table.select(markers) or table.columns if name not in named]
     columns, notes = free if markers else tables.named_like_mutations(free), []
     if not columns and not markers and (named or not alone):
         columns = tables.binary_columns(table, free)
-        if other := [name for name in free if name not in {*columns, table.id_column}]:
+        if other := sorted(set(free) - {*columns, table.id_column}):
             notes.append(f"These columns are not 0/1, and so no markers: {listing(other)}.")
     if not columns:
         raise InputError(

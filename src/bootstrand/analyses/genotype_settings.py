@@ -53,7 +53,8 @@ class GenotypeSettings(Settings):
         None,
         ge=1,
         description="The fewest samples with a mutation, and without it. "
-        "By default 5% of the samples, from 3 to 20; in a 0/1 table, 1.",
+        "By default 5% of the samples, from 3 to 20, and more beside a rare predictor; "
+        "in a 0/1 table, 1.",
     )
 
     @model_validator(mode="after")

@@ -31,7 +31,9 @@ class Traits(Table):
         self.path, self.id_column = parts[-1].table.path, parts[0].table.id_column
         own = [name for part in parts for name in part.columns]
         self.columns = list(dict.fromkeys([*own, *self.drugs]))
-        self._numbers = {name: number for number, name in enumerate(self.columns)}
+        self._numbers = {
+            name: number for number, name in enumerate([*self.columns, self.id_column])
+        }
         self._repeated = set()
 
     @classmethod
@@ -83,7 +85,11 @@ class Traits(Table):
         return values
 
     def _having(self, name: str) -> list[Part]:
-        return [part for part in self.parts if name in part.columns]
+        return [
+            part
+            for part in self.parts
+            if name in part.columns or name == part.table.id_column == self.id_column
+        ]
 
 
 def match_samples(

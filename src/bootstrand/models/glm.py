@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bootstrand.jit import kernel
 from bootstrand.models.exponential import exp
-from bootstrand.models.linalg import Floats, dot, orthogonalize, sweep
+from bootstrand.models.linalg import Floats, dot, largest, orthogonalize, sweep
 
 Family = Literal["linear", "logistic", "poisson", "negative_binomial"]
 _LINEAR, _LOGISTIC, _POISSON, _NEGATIVE_BINOMIAL = range(4)
@@ -103,23 +103,11 @@ def _batch(values: ArrayLike) -> Floats:
 
 
 @kernel
-def uphill(eta: Floats, change: Floats, rows: int, peak: float) -> float:
-    """The largest move of a linear predictor towards `peak`, where curvature is greatest."""
-    # Positive floats sort as their bits do, and only a maximum of integers vectorises.
-    largest = np.int64(0)
-    for i in range(rows):
-        move = change[i] if eta[i] < peak else -change[i]
-        bits = np.float64(move).view(np.int64)
-        largest = bits if bits > largest else largest
-    return np.int64(largest).view(np.float64)
-
-
-@kernel
 def damping(rise: float) -> float:
-    """The share of a Newton step to take when it moves a linear predictor `rise` uphill.
+    """The share of a Newton step to take when it moves a linear predictor by `rise`.
 
-    In these families curvature grows at most like exp(rise), so this share always gains
-    likelihood, and no line search is needed.
+    Only moves towards greater curvature need count. In these families it grows at most like
+    exp(rise), so this share always gains likelihood, and no line search is needed.
     """
     return 1.0 if rise < 1.0 else math.log1p(rise) / rise
 
@@ -239,14 +227,16 @@ def _newton(
         for i in range(rows):
             change[i] = 0.0
         add_product(x, step, rows, change)
-        peak = 1e300 if family == _POISSON else beta[rank]
-        share = 1.0 if family == _LINEAR else damping(uphill(eta, change, rows, peak))
-        largest = max(uphill(change, change, rows, 1e300), uphill(change, change, rows, -1e300))
+        peak = np.inf if family == _POISSON else beta[rank]
+        for i in range(rows):
+            score[i] = change[i] if eta[i] < peak else -change[i]
+            curvature[i] = abs(change[i])
+        share = 1.0 if family == _LINEAR else damping(largest(score, rows))
         for i in range(rows):
             eta[i] += share * change[i]
         for j in range(rank + 1):
             beta[j] += share * step[j]
-        if family == _LINEAR or max(largest, abs(step[rank])) < tolerance:
+        if family == _LINEAR or max(largest(curvature, rows), abs(step[rank])) < tolerance:
             return lacking, lacking_now == lacking and math.isfinite(dot(step, beta, rank))
     return lacking, False
 

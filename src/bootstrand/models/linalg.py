@@ -30,34 +30,47 @@ def orthogonalize(design: Floats) -> tuple[Floats, Floats, NDArray[np.bool_]]:
     return basis[~aliased].T, np.ascontiguousarray(back[:, ~aliased]), aliased
 
 
-@kernel
+@kernel(fastmath={"contract"})
 def sweep(matrix: Floats, nulls: Floats) -> int:
     """Replace a symmetric matrix by a generalized inverse, and return the rank it lacks.
 
     That many rows of `nulls` receive a basis of the null space (Goodnight's sweep operator).
     """
     size, lacking = len(matrix), 0
-    largest = 0.0
+    greatest = 0.0
     for k in range(size):
-        largest = max(largest, abs(matrix[k, k]))
+        greatest = max(greatest, abs(matrix[k, k]))
     for k in range(size):
-        pivot = matrix[k, k]
-        if not pivot > LEAST_PIVOT * largest:
-            for j in range(size):
-                nulls[lacking, j] = matrix[j, k] if j < k else 0.0
-                matrix[j, k] = matrix[k, j] = 0.0
-            nulls[lacking, k] = -1.0
-            lacking += 1
-            continue
-        matrix[k, k] = 1.0
+        # The next free row of `nulls` holds column k, which is a null vector if its pivot fails.
         for j in range(size):
-            matrix[k, j] /= pivot
+            nulls[lacking, j] = matrix[k, j] if j < k else matrix[j, k]
+        pivot = matrix[k, k]
+        scale = 1 / pivot if pivot > LEAST_PIVOT * greatest else 0.0
         for i in range(size):
-            if i != k:
-                factor, matrix[i, k] = matrix[i, k], 0.0
-                for j in range(size):
-                    matrix[i, j] -= factor * matrix[k, j]
+            factor = nulls[lacking, i] * scale
+            for j in range(i + 1):
+                matrix[i, j] -= factor * nulls[lacking, j]
+        for j in range(size):
+            matrix[max(j, k), min(j, k)] = nulls[lacking, j] * scale
+        matrix[k, k] = -scale
+        if scale == 0:
+            for j in range(k, size):
+                nulls[lacking, j] = -1.0 if j == k else 0.0
+            lacking += 1
+    for i in range(size):
+        for j in range(i + 1):
+            matrix[i, j] = matrix[j, i] = -matrix[i, j]
     return lacking
+
+
+@kernel
+def largest(values: Floats, length: int) -> float:
+    """Or 0, if none is positive."""
+    # Positive floats sort as their bits do, and only a maximum of integers vectorises.
+    bits, most = values.view(np.int64), 0
+    for i in range(length):
+        most = max(most, bits[i])
+    return float(np.int64(most).view(np.float64))
 
 
 @kernel(fastmath={"reassoc", "contract"})

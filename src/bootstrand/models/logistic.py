@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from bootstrand.jit import kernel
 from bootstrand.models.exponential import exp
-from bootstrand.models.glm import add_product, damping, undetermined, uphill
-from bootstrand.models.linalg import Floats, dot, orthogonalize, sweep
+from bootstrand.models.glm import add_product, damping, undetermined
+from bootstrand.models.linalg import Floats, dot, largest, orthogonalize, sweep
 
 Integers = NDArray[np.int64]
 
@@ -133,6 +133,29 @@ class Logistic:
         _fit(self._basis, self._contrasts, self._samples, weights, firth, tolerance, inflation, out)
         return out
 
+    def best_firth_fit(self) -> Effects:
+        """Outlying covariates give the penalty several peaks. Takes the higher of two climbs."""
+        first = self.fit()
+        second = self.fit(start=self.fit(start=first.state, firth=False, tolerance=0.2).state)
+        agree = (abs(first.estimate - second.estimate) < 1e-3 * first.model_se).all(axis=1)
+        for response in np.flatnonzero(~agree).tolist():
+            if self._height(second, response) > self._height(first, response) + 1e-6:
+                for kept, better in zip(first, second, strict=True):
+                    kept[response] = better[response]
+        return first
+
+    def _height(self, fit: Effects, response: int) -> float:
+        """The penalised log likelihood, on the directions that the known calls determine."""
+        if not fit.converged[response]:
+            return -math.inf
+        calls = self._samples.calls[response]
+        x = self._basis[self._samples.row[calls >= 0]]
+        eta = x @ fit.state[response]
+        x = orthogonalize(x)[0]
+        information = x.T * np.exp(-np.logaddexp(0, eta) - np.logaddexp(0, -eta)) @ x
+        likelihood = calls[calls >= 0] @ eta - np.logaddexp(0, eta).sum()
+        return likelihood + np.linalg.slogdet(information)[1] / 2
+
 
 @kernel
 def _fit(
@@ -184,7 +207,7 @@ def _fit(
             lost = _invert(packed[i], trial, slots.nulls[size if steps[slot] else slot])
             lacking[slot] = lacking[slot] if steps[slot] else lost
             # Under separation the information vanishes. The last inverse of full rank then stands.
-            distance[i] = 1.0 if firth or lost <= lacking[slot] else 0.0
+            distance[i] = 1.0 if lost <= lacking[slot] else np.nan if firth else 0.0
             if distance[i]:
                 _keep_inverse(trial, slots.inverse[slot], packed[i])
         if firth:
@@ -203,7 +226,7 @@ def _fit(
         for i in range(count):
             slot, response = busy[i], holds[busy[i]]
             eta, change = slots.eta[slot], work[i]
-            share = damping(uphill(eta, change, length, 0.0))
+            share = damping(_largest_move(eta, change, weight[i]))
             for row in range(length):
                 eta[row] += share * change[row]
             for j in range(rank):
@@ -318,6 +341,14 @@ def _accelerate(gradient: Floats, step: Floats, memory: Floats, remembers: bool)
         if share:
             step[j] -= share * (memory[2, j] + scoring - memory[1, j])
         memory[0, j], memory[1, j] = gradient[j], scoring
+
+
+@kernel
+def _largest_move(eta: Floats, change: Floats, scratch: Floats) -> float:
+    """Either way, since the penalty may pull back. Rows far out on the flat may move freely."""
+    for i in range(len(eta)):
+        scratch[i] = abs(change[i]) - max(abs(eta[i]) - 8, 0.0)
+    return largest(scratch, len(eta))
 
 
 @kernel

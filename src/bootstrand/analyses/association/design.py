@@ -1,5 +1,6 @@
 """Decides the model: predictors, covariates, ancestry and groups, and checks their overlap."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bootstrand.analyses.association.settings import AssociationSettings
-from bootstrand.analyses.cohort import Cohort
+from bootstrand.analyses.cohort import Cohort, least_count
 from bootstrand.errors import InputError, counted, listing
 from bootstrand.io.cells import MISSING_NUMBERS, MISSING_WORDS, are_categories
+from bootstrand.io.genotypes_tables import named_like_mutations
 from bootstrand.io.traits import Traits
 from bootstrand.models.ancestry import confounding_components, leading_components
 from bootstrand.models.linalg import Floats, orthogonalize
 
 HIGH_INFLATION = 10
+COMMON_SHARE = 0.03
+"""By default, a drug is a predictor when about this share of samples can show its effect."""
 LEAST_ANCESTRY_MARKERS = 100
 """With fewer, a principal component is one mutation's own pattern rather than ancestry."""
 
@@ -65,9 +69,11 @@ def build_design(cohort: Cohort, settings: AssociationSettings) -> Design:
         raise InputError(
             f"{listing(both)} is in `predictors` and in `adjust` or `group`. Keep one."
         )
-    cohort = _complete_samples(cohort, [*names, *adjust], notes)
-    predictors = [term for name in names for term in _terms(cohort.traits, name)]
-    covariates = [term for name in adjust for term in _terms(cohort.traits, name)]
+    labels = set(cohort.traits.select(settings.categorical))
+    labels |= {name for name in (*names, *adjust) if are_categories(cohort.traits.text(name))}
+    cohort = _complete_samples(cohort, [*names, *adjust], labels, notes)
+    predictors = [term for name in names for term in _terms(cohort.traits, name, labels)]
+    covariates = [term for name in adjust for term in _terms(cohort.traits, name, labels)]
     ancestry, told = _ancestry(cohort, settings, predictors, [*names, *adjust], notes)
     design = Design(cohort, predictors, covariates + ancestry, adjust + told, group, None, notes)
     if (columns := design.matrix.shape[1]) >= len(cohort.traits):
@@ -83,6 +89,28 @@ def build_design(cohort: Cohort, settings: AssociationSettings) -> Design:
     if group:
         design.groups = _group_numbers(cohort.traits, group, notes)
     return design
+
+
+def least_carriers(design: Design, settings: AssociationSettings) -> int:
+    """By default, enough that chance alone gives the rarest predictor two of them.
+
+    With fewer, the upper tail of z is ten times too heavy, and q finds false effects.
+    """
+    least = least_count(design.cohort, settings)
+    if settings.min_count or design.cohort.layout == "wide":
+        return least
+    binary = [term.is_binary for term in design.predictors]
+    rarest = _telling_shares(design)[binary].min(initial=1)
+    return max(least, min(math.ceil(2 / rarest), len(design.cohort.traits) // 20))
+
+
+def _telling_shares(design: Design) -> Floats:
+    """The variance that the rest of the model leaves in each predictor.
+
+    For 0/1 values it is about the share of samples on the smaller side of the comparison.
+    """
+    variances = np.array([term.values.var() for term in design.predictors])
+    return variances / np.maximum(variance_inflation(design), 1)
 
 
 def variance_inflation(design: Design) -> Floats:
@@ -123,10 +151,16 @@ def _group_numbers(traits: Traits, column: str, notes: list[str]) -> NDArray[np.
 def _usual_predictors(cohort: Cohort, taken: Sequence[str | None]) -> list[str]:
     traits = cohort.traits
     if traits.drugs:
-        least = max(3, len(traits) // 100)
+        least = max(3, COMMON_SHARE * len(traits))
         names = [drug for drug, took in traits.drugs.items() if np.nansum(took) >= least]
     else:
-        names = [name for name in traits.columns if _is_trait(traits, name, cohort.layout)]
+        untested = (
+            set(named_like_mutations(traits.columns))
+            if cohort.markers.positions is not None
+            else ()
+        )
+        others = [name for name in traits.columns if name not in untested]
+        names = [name for name in others if _is_trait(traits, name, cohort.layout)]
     if not (names := [name for name in names if name not in taken]):
         raise InputError(
             f"{traits.path}: no column looks like a drug or a trait. Name some as `predictors`, "
@@ -143,8 +177,10 @@ def _is_trait(traits: Traits, name: str, layout: str) -> bool:
     return not are_categories(cells) or (len(values) == 2 and layout != "hivdb")
 
 
-def _complete_samples(cohort: Cohort, names: list[str], notes: list[str]) -> Cohort:
-    lacking = np.array([_missing(cohort.traits, name) for name in names])
+def _complete_samples(
+    cohort: Cohort, names: list[str], labels: set[str], notes: list[str]
+) -> Cohort:
+    lacking = np.array([_missing(cohort.traits, name, labels) for name in names])
     lost = lacking.any(axis=0)
     if not lost.any():
         return cohort
@@ -158,19 +194,18 @@ def _complete_samples(cohort: Cohort, names: list[str], notes: list[str]) -> Coh
     return cohort.of_samples(np.flatnonzero(~lost))
 
 
-def _missing(traits: Traits, name: str) -> NDArray[np.bool_]:
-    cells = traits.text(name)
-    if are_categories(cells):
-        return np.array([cell.lower() in MISSING_WORDS for cell in cells])
+def _missing(traits: Traits, name: str, labels: set[str]) -> NDArray[np.bool_]:
+    if name in labels:
+        return np.array([cell.lower() in MISSING_WORDS for cell in traits.text(name)])
     return np.isnan(traits.numbers(name))
 
 
-def _terms(traits: Traits, name: str) -> list[Term]:
-    cells = traits.text(name)
-    if not are_categories(cells):
+def _terms(traits: Traits, name: str, labels: set[str]) -> list[Term]:
+    if name not in labels:
         term = Term(name, traits.numbers(name))
         term.compared_with = f"no {name}" if term.is_binary else f"one unit less of {name}"
         return [term]
+    cells = traits.text(name)
     if 2 * (levels := len(set(cells))) > len(cells) + 1:
         raise InputError(
             f"{traits.path}: '{name}' has {levels:,} categories in {len(cells):,} samples, too "
@@ -233,7 +268,7 @@ def _pooled(subtypes: NDArray[np.str_]) -> NDArray[np.str_]:
 def _choose_reference_drugs(design: Design) -> None:
     """Regimens take one drug of each kind, so not every drug can have an effect of its own."""
     references = []
-    while len(design.predictors) > 1 and (commonest := _commonest(_inflated(design))):
+    while len(design.predictors) > 1 and (commonest := _commonest(_determined(design))):
         design.predictors = [term for term in design.predictors if term is not commonest]
         references.append(commonest.name)
     modelled = {term.name for term in design.predictors}
@@ -248,9 +283,9 @@ def _choose_reference_drugs(design: Design) -> None:
         )
 
 
-def _inflated(design: Design) -> list[Term]:
-    high = variance_inflation(design) > HIGH_INFLATION
-    return [term for term, inflated in zip(design.predictors, high, strict=True) if inflated]
+def _determined(design: Design) -> list[Term]:
+    high = (variance_inflation(design) > 2) & (_telling_shares(design) < COMMON_SHARE)
+    return [term for term, determined in zip(design.predictors, high, strict=True) if determined]
 
 
 def _commonest(terms: list[Term]) -> Term | None:

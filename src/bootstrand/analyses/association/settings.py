@@ -51,6 +51,9 @@ class AssociationSettings(GenotypeSettings):
         description="Covariates, of numbers or categories, beside ancestry. "
         "With [] or none, nothing is adjusted for by default, not even ancestry.",
     )
+    categorical: OneOrMore[Name] = Field(
+        [], description="Predictors or covariates whose numbers are only labels, as of sites."
+    )
     ancestry: Annotated[
         Literal["auto", "none"] | Annotated[int, Field(ge=0, le=100)],
         BeforeValidator(_false_is_none),

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 from bootstrand.analyses.association.design import (
     Design,
     build_design,
+    least_carriers,
     named_columns,
     variance_inflation,
 )
 from bootstrand.analyses.association.replicates import BLOCK, Nulls, block_sums
 from bootstrand.analyses.association.results import association_result
 from bootstrand.analyses.association.settings import AssociationSettings
-from bootstrand.analyses.cohort import choose_markers, least_count, load_cohort
+from bootstrand.analyses.cohort import choose_markers, load_cohort
 from bootstrand.analyses.steps import Arrays, Prepared
 from bootstrand.errors import InputError, counted, listing
 from bootstrand.io.genotypes import Markers
@@ -32,7 +33,8 @@ def prepare(settings: AssociationSettings, cores: int) -> Prepared:
     design = build_design(
         load_cohort(settings, settings.responses, named_columns(settings)), settings
     )
-    markers = choose_markers(design.cohort, settings, settings.responses)
+    least = least_carriers(design, settings)
+    markers = choose_markers(design.cohort, settings, settings.responses, least)
     _note_constant(design, markers)
     matrix, effects = design.matrix, len(design.predictors)
     calls, copy_of = _distinct(np.ascontiguousarray(markers.calls.T))
@@ -41,7 +43,7 @@ def prepare(settings: AssociationSettings, cores: int) -> Prepared:
     require_memory(memory, f"A model with {rank:,} coefficients", "Use fewer `predictors`.")
     prepared = Prepared(
         {"design": matrix, "calls": calls, "copy_of": copy_of},
-        _facts(design, markers, least_count(design.cohort, settings)),
+        _facts(design, markers, least),
         seconds=1e-4 + len(calls) * (rows * (rank**2 + 70) * 2.5e-10 + rank**3 * 5e-9),
         memory=memory,
         block=BLOCK,
@@ -77,7 +79,7 @@ def _model(prepared: Prepared) -> Logistic:
 
 def _estimate(settings: AssociationSettings, prepared: Prepared) -> None:
     model, arrays = _model(prepared), prepared.arrays
-    firth = model.fit()
+    firth = model.best_firth_fit()
     plain = model.fit(start=firth.state, firth=False)
     chosen = firth if settings.fit == "firth" else plain
     # An estimate that runs off to infinity takes its standard error with it.

@@ -78,7 +78,8 @@ def _comparison(facts: Facts) -> str:
 def _dilation(dilation: Facts) -> str:
     widths = (
         f"The replicates' widths have mean {dilation['mean']:.2f} and sd {dilation['sd']:.2f}, and "
-        f"{dilation['share_above']:.0%} exceed the estimate"
+        f"{dilation['share_above']:.0%} exceed the estimate "
+        f"({dilation['quadratic']['share_above']:.0%} by the steadier quadratic width)"
     )
     if not dilation["flagged"]:
         return f"{widths}: no clear dilation."
@@ -104,6 +105,11 @@ def warnings(
             f"Separation in {counted(summary['separated'], 'effect')}: some kind of sample always "
             f"or never has the marker, so {outcome}."
         )
+    if doubtful := _doubtful(facts, effects):
+        found.append(
+            "These effects pair a rare marker with a rare predictor, where q is too hopeful: "
+            f"{listing(doubtful)}."
+        )
     known = np.isfinite(effects["z"])
     if not known.all():
         found.append(
@@ -121,6 +127,17 @@ def warnings(
             f"missing there: {listing(f'{name} (up to {n:,})' for name, n in most.items())}."
         )
     return found
+
+
+def _doubtful(facts: Facts, effects: Facts) -> list[str]:
+    """Marginal discoveries for which chance would give under two exposed carriers."""
+    predictors, doubtful = facts["predictors"], []
+    exposed = dict(zip(predictors["predictor"], predictors["exposed"], strict=True))
+    for i in np.flatnonzero((effects["q"] < 0.05) & (abs(effects["z"]) < 5)):
+        takers = exposed[effects["predictor"][i]]
+        if takers and takers * effects["present"][i] < 2 * facts["samples"]:
+            doubtful.append(f"{effects['response'][i]}–{effects['predictor'][i]}")
+    return doubtful
 
 
 def _null_warnings(

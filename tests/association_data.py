@@ -1,0 +1,44 @@
+"""Simulated genomes for the association tests and their calibration."""
+
+import numpy as np
+import pandas as pd
+
+
+def lineages(rng, samples=300, genes=600, count=6, nested=False):
+    """Gene presence and a trait that both follow lineage, while no gene causes the trait."""
+    lineage = rng.integers(count, size=samples)
+    if nested:
+        ancestors, liability = rng.normal(size=(1, genes)), np.zeros(1)
+        while len(ancestors) < count:
+            parent = rng.integers(len(ancestors))
+            ancestors = np.vstack([ancestors, ancestors[parent] + rng.normal(0, 1.5, genes)])
+            liability = np.append(liability, liability[parent] + rng.normal(0, 1.2))
+        frequency, risk = 1 / (1 + np.exp(-ancestors)), 1 / (1 + np.exp(-liability))
+    else:
+        frequency, risk = rng.beta(0.3, 0.3, (count, genes)), np.linspace(0.1, 0.9, count)
+    presence = rng.random((samples, genes)) < frequency[lineage]
+    return presence.astype(np.int8), (rng.random(samples) < risk[lineage]).astype(int)
+
+
+def write_rtab(folder, presence, trait):
+    """Returns the settings that name the files."""
+    names = [f"s{i}" for i in range(len(trait))]
+    rows = ["\t".join([f"g{i}", *map(str, gene)]) for i, gene in enumerate(presence.T)]
+    (folder / "genes.Rtab").write_text("\n".join(["\t".join(["Gene", *names]), *rows]))
+    traits = "".join(f"{name},{value}\n" for name, value in zip(names, trait, strict=True))
+    (folder / "traits.csv").write_text("sample,trait\n" + traits)
+    return {"genotypes": folder / "genes.Rtab", "metadata": folder / "traits.csv"}
+
+
+def treated_isolates(data):
+    """The rows of HIVDB's reverse transcriptase exports, each isolate once."""
+    files = [pd.read_csv(path, dtype=str, na_filter=False) for path in sorted(data.glob("rx_N*"))]
+    return pd.concat(files).drop_duplicates("IsolateID").reset_index(drop=True)
+
+
+def with_drugs_permuted(rng, isolates):
+    """Each patient takes, for all their isolates, the drugs of another patient's first."""
+    lists = ["NRTIList", "NNRTIList"]
+    patients = isolates.drop_duplicates("PtID").set_index("PtID")[lists]
+    patients.index = rng.permutation(patients.index)
+    return isolates.drop(columns=lists).join(patients, on="PtID")
