@@ -1,4 +1,4 @@
-"""bootstrand: snakemake --cores 4 --configfile my.yaml. With no config, the bundled example runs."""
+# snakemake --cores 4 --configfile my.yaml. With no config, the bundled example runs.
 
 from snakemake.utils import min_version
 
@@ -20,3 +20,7 @@ rule all:
 
 onsuccess:
     print(plan.outcomes())
+
+
+onerror:
+    print(plan.failures())

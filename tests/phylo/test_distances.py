@@ -14,6 +14,9 @@ from scipy.spatial.distance import pdist, squareform
 from simulate_tree import evolve, random_tree, write_fasta
 from tree_tools import distances, fasta, joined, path_lengths, r_numbers, simulated
 
+from bootstrand.analyses.kinds import validate
+from bootstrand.analyses.tree import steps
+from bootstrand.analyses.tree.settings import TreeSettings
 from bootstrand.io.alignments import read_alignment
 from bootstrand.phylo.protein import AMINO_ACIDS
 
@@ -71,6 +74,21 @@ def test_logdet_agrees_with_ape(tmp_path, program):
     # LogDet's formula is not zero for identical sequences; ours is, which changes no topology.
     expected[distances(path, distance="p").ravel() == 0] = 0
     np.testing.assert_allclose(distances(path, distance="logdet").ravel(), expected, atol=1e-6)
+
+
+def test_a_supermatrix_counted_gene_by_gene_agrees_with_ape(tmp_path, program):
+    random = np.random.default_rng(0)
+    tree = random_tree(70, 0.01, random)
+    letters = evolve(tree, 4000, random)
+    lacks = random.random((70, 10)) < [0, *[0.6] * 9]
+    letters[lacks.repeat(400, axis=1)] = ord("-")
+    path = write_fasta(tmp_path / "in.fasta", tree.taxa, letters)
+    assert (
+        len(steps.prepare(validate(TreeSettings, {"alignment": path}), 1).arrays["relatives"]) > 5
+    )
+    np.testing.assert_allclose(
+        distances(path).ravel(), ape_distances(program, path, APE[2:3]), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("scale", [1, 100, 10**7, 0.37])
@@ -143,7 +161,9 @@ def test_protein_distances_agree_with_phangorn(tmp_path, program):
     formulas = {"p": p, "poisson": -np.log(1 - p), "kimura": -np.log(1 - p - 0.2 * p**2)}
     for name, expected in {"lg": lg, "wag": wag, "jtt": jtt}.items():
         # phangorn stops short of the maximum; the next test has the exact one.
-        np.testing.assert_allclose(distances(path, weights, distance=name).ravel(), expected, rtol=5e-4)
+        np.testing.assert_allclose(
+            distances(path, weights, distance=name).ravel(), expected, rtol=5e-4
+        )
     for name, expected in formulas.items():
         found = distances(path, weights, distance=name).ravel()
         np.testing.assert_allclose(found, expected, atol=1e-5, err_msg=name)
@@ -162,7 +182,9 @@ def test_protein_distances_maximise_the_likelihood(tmp_path):
 
     def best(a, b):
         return minimize_scalar(
-            lambda t: -np.log(expm(rates * t)[a, b]).sum(), bounds=(1e-4, 9), options={"xatol": 1e-9}
+            lambda t: -np.log(expm(rates * t)[a, b]).sum(),
+            bounds=(1e-4, 9),
+            options={"xatol": 1e-9},
         ).x
 
     expected = [best(a, b) for a, b in itertools.combinations(residues, 2)]

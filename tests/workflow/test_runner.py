@@ -142,7 +142,7 @@ def test_an_input_is_downloaded_once_and_checked(tmp_path, served):
     source = {"path": path, "url": url, "sha256": hashlib.sha256(DNA.read_bytes()).hexdigest()}
     with pytest.raises(InputError, match="not the file that the config expects"):
         run(tmp_path / "out", alignment=source | {"sha256": "0" * 64})
-    with pytest.raises(InputError, match="Could not download.*404"):
+    with pytest.raises(InputError, match=r"Could not download.*404"):
         run(tmp_path / "out", alignment=source | {"url": url + ".gone"})
     assert not path.exists()
 

@@ -43,16 +43,18 @@ def _draft(file: Path, kind: str | None) -> dict[str, Any]:
         kind = kind or "tree"
         return {"kind": kind} | settings_of(kind).for_file(file)
     table = read_table(file)
-    if genotypes_hivdb.is_hivdb(table) or genotypes_tables.is_gene_presence(table):
-        kind = kind or "association"
-    elif len(genotypes_tables.named_like_mutations(table.columns)) > len(table.columns) / 2:
-        kind = kind or "association"
-    given = {"kind": kind or "statistic"} | settings_of(kind or "statistic").for_file(file)
-    if given["kind"] == "statistic":
+    kind = kind or ("association" if _holds_genotypes(table) else "statistic")
+    given = {"kind": kind} | settings_of(kind).for_file(file)
+    if kind == "statistic":
         given |= {"statistic": "mean", "columns": _numeric_columns(table)[-1:]}
-    if given["kind"] == "prediction":
+    if kind == "prediction":
         given["target"] = (_numeric_columns(table) or table.columns)[-1]
     return given
+
+
+def _holds_genotypes(table: Table) -> bool:
+    is_wide = len(genotypes_tables.named_like_mutations(table.columns)) > len(table.columns) / 2
+    return is_wide or genotypes_hivdb.is_hivdb(table) or genotypes_tables.is_gene_presence(table)
 
 
 def _numeric_columns(table: Table) -> list[str]:

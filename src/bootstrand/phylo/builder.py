@@ -56,7 +56,7 @@ class DistanceBuilder:
         mirror(self._d, self._cap, self._copies, self.faults)
         self.unlinked = 0
         if self.faults[UNKNOWN, -1]:
-            self.unlinked = impute(self._d, rows, key, np.empty(rows, np.int64))
+            self.unlinked = impute(self._d, rows, key, np.empty_like(self._d[0]))
         return self._d
 
     def build(

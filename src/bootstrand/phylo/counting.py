@@ -94,13 +94,14 @@ def _minor(counts: NDArray[np.float32], at: int, first: int, second: int) -> Any
 @kernel(_nrt=False)
 def _apply_determinant(counts: NDArray[np.float32], d: NDArray[np.float32], offset: int) -> None:
     for at in range(0, TILE, _STEP):
-        shared = load(counts, at, _STEP)
-        determinant = filled(np.float32(0), _STEP)
+        shared = determinant = filled(np.float32(0), _STEP)
+        for base in range(4):
+            shared += load(counts, base * TILE + at, _STEP)
         # Laplace's expansion along the first two rows.
         for a, b, c, e in ((0, 1, 2, 3), (0, 2, 3, 1), (0, 3, 1, 2)):
             determinant += _minor(counts, at, a, b) * _minor(counts, at + 8 * TILE, c, e)
             determinant += _minor(counts, at, c, e) * _minor(counts, at + 8 * TILE, a, b)
-        x = 4 * determinant / (shared * shared) / (shared * shared)
+        x = -32 * determinant / (shared * shared) / (shared * shared)
         distance = where(x < 1e-7, np.inf, maximum(0.25 * _minus_log(x, 1 - x), 0))
         store(d, offset + at, where(shared < 1e-9, np.nan, distance))
 
@@ -129,7 +130,7 @@ def weigh_columns(
     for column in range(len(weights)):
         drawn[count] = column
         count += np.uint64(weights[column] != 0)
-    return count
+    return int(count)
 
 
 @kernel(_nrt=False)
@@ -140,7 +141,8 @@ def fill_triangle(
     term_bounds: NDArray[np.uint32],
     term_target: NDArray[np.uint32],
     term_change: NDArray[np.int8],
-    relative: NDArray[np.int32],
+    segment_ends: NDArray[np.int64],
+    relatives: NDArray[np.int32],
     counts: NDArray[Any],
     shortfalls: NDArray[np.float32],
     link: int,
@@ -149,26 +151,37 @@ def fill_triangle(
     d: NDArray[np.float32],
 ) -> None:
     """Counts run in the type of `weights`: the narrowest that holds them exactly."""
-    counters, rows, _ = counts.shape
+    _, counters, rows, _ = counts.shape
     tiles, columns, _ = planes.shape
     for tile in range(tiles):
-        end = rows - (tiles - 1 - tile) * TILE
-        for counter in range(counters):
-            for row in range(counter * rows, counter * rows + end):
-                store(counts, row * TILE, convert(filled(0, TILE), counts))
-        for column in drawn:
-            plane = load(planes, (tile * columns + column) * TILE, TILE)
-            weighted = convert(plane, weights) * weights[column]
-            first, last = term_bounds[0, column], term_bounds[tile + 1, column]
-            for term in range(np.uint64(first), np.uint64(last)):
-                target = term_target[term]
-                store(counts, target, load(counts, target, TILE) + weighted * term_change[term])
+        end, done = rows - (tiles - 1 - tile) * TILE, 0
+        for segment in range(len(relatives)):
+            # Later segments are counted apart, and then added to the first.
+            apart = counters * rows if segment else 0
+            for first in range(apart, apart + counters * rows, rows):
+                for row in range(first, first + end):
+                    store(counts, row * TILE, convert(filled(0, TILE), counts))
+            while done < len(drawn) and drawn[done] < segment_ends[segment]:
+                column, done = drawn[done], done + 1
+                plane = load(planes, (tile * columns + column) * TILE, TILE)
+                weighted = convert(plane, weights) * weights[column]
+                start, stop = term_bounds[0, column], term_bounds[tile + 1, column]
+                for term in range(np.uint64(start), np.uint64(stop)):
+                    target = term_target[term]
+                    store(counts, target, load(counts, target, TILE) + weighted * term_change[term])
+            for first in range(apart, apart + counters * rows, rows):
+                for row in range(end):
+                    at = (first + row) * TILE
+                    count = load(counts, at, TILE)
+                    if row:
+                        count += load(counts, (first + relatives[segment, row]) * TILE, TILE)
+                        store(counts, at, count)
+                    if segment:
+                        at -= apart * TILE
+                        store(counts, at, load(counts, at, TILE) + count)
         for row in range(end):
             for counter in range(counters):
                 count = load(counts, (counter * rows + row) * TILE, TILE)
-                if row:
-                    count += load(counts, (counter * rows + relative[row]) * TILE, TILE)
-                    store(counts, (counter * rows + row) * TILE, count)
                 if counter == 0 or link == DETERMINANT:
                     value = convert(count, np.float32)
                 elif counts.itemsize == 2:

@@ -72,7 +72,6 @@ class CountedDistances:
             column_weights,
             self._drawn[:drawn],
             *packed[3:],
-            patterns.relative,
             counts,
             self._shortfalls,
             model.link,
@@ -98,7 +97,7 @@ class CountedDistances:
                 np.empty(patterns, lane),
                 self._packed.entry_scale.astype(lane),
                 np.empty(self._packed.planes.shape[1], lane),
-                aligned_zeros((self._model.counters, rows, TILE), lane),
+                aligned_zeros((2, self._model.counters, rows, TILE), lane),
             )
         return self._buffers[lane]
 

@@ -5,7 +5,19 @@ from numpy.typing import NDArray
 
 from bootstrand.jit import kernel
 from bootstrand.resampling.streams import uniform
-from bootstrand.simd import count_flags, filled, flags, load, maximum, store, total, where
+from bootstrand.simd import (
+    count_flags,
+    filled,
+    first_flag,
+    flags,
+    least,
+    load,
+    maximum,
+    minimum,
+    store,
+    total,
+    where,
+)
 
 _STEP = 16
 _ROUNDS = 20
@@ -39,18 +51,24 @@ def _borrow(d: NDArray[np.float32], row: int, neighbour: int, rows: int) -> None
 
 
 @kernel(_nrt=False)
-def _estimate_row(d: NDArray[np.float32], row: int, rows: int, tried: NDArray[np.int64]) -> None:
+def _estimate_row(
+    d: NDArray[np.float32], row: int, rows: int, untried: NDArray[np.float32]
+) -> None:
     """From the nearest neighbour, then the next nearest for what that one lacks."""
-    for other in range(rows):
-        tried[other] = other == row
+    for other in range(len(untried)):
+        is_neighbour = other < rows and other != row and d[row, other] >= 0
+        untried[other] = d[row, other] if is_neighbour else np.inf
     while _unknown_in(d, row):
-        nearest, least = -1, np.inf
-        for other in range(rows):
-            if 0 <= d[row, other] < least and not tried[other]:
-                nearest, least = other, d[row, other]
-        if nearest < 0:
+        lowest = filled(np.float32(np.inf), _STEP)
+        for at in range(0, len(untried), _STEP):
+            lowest = minimum(load(untried, at, _STEP), lowest)
+        closest, at = least(lowest), 0
+        if closest == np.inf:
             return
-        tried[nearest] = True
+        while not flags(load(untried, at, _STEP) == closest):
+            at += _STEP
+        nearest = at + first_flag(flags(load(untried, at, _STEP) == closest))
+        untried[nearest] = np.inf
         _borrow(d, row, nearest, rows)
 
 
@@ -69,7 +87,7 @@ def _settle(d: NDArray[np.float32], rows: int) -> int:
 
 
 @kernel(_nrt=False)
-def impute(d: NDArray[np.float32], rows: int, key: np.uint64, scratch: NDArray[np.int64]) -> int:
+def impute(d: NDArray[np.float32], rows: int, key: np.uint64, scratch: NDArray[np.float32]) -> int:
     """Replaces NaN. Pairs that no chain of known distances links get random ones, so that they
     support no clade; returns how many those are."""
     unlinked = -1

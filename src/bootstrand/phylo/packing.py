@@ -5,6 +5,7 @@ cannot count are dropped. A row's counts against all rows are then its relative'
 one term, change × weight × column, for each column in which the two differ.
 """
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from bootstrand.limits import require_memory
 from bootstrand.phylo.distance_models import DistanceModel, Feature
-from bootstrand.phylo.patterns import Patterns, distinct_rows, state_counts
+from bootstrand.phylo.patterns import Patterns, distinct_rows, segments_of, state_counts
 
 TILE = 64
 """Rows that the kernel counts against at once: a cache line of each column."""
@@ -29,17 +30,24 @@ class Packed(NamedTuple):
     term_bounds: NDArray[np.uint32]
     """[tiles + 1, columns]: where a column's terms start, then where those of each tile end."""
     term_target: NDArray[np.uint32]
-    """Where in an array of [counters, rows, TILE] the term is added."""
+    """Where the term is added, in an array of [first or later segment, counters, rows, TILE]."""
     term_change: NDArray[np.int8]
+    segment_ends: NDArray[np.int64]
+    """In columns."""
+    relatives: NDArray[np.int32]
+    """[segments, rows]"""
 
 
-class _Columns(NamedTuple):
-    change: NDArray[np.int8]
-    """[columns, rows]: the left value less that of the row's relative."""
-    right: NDArray[np.int8]
+class _Part(NamedTuple):
+    """What one counter in one segment adds to `Packed`, numbered from zero."""
+
     entry_pattern: NDArray[np.int64]
     entry_column: NDArray[np.int64]
     entry_scale: NDArray[np.float64]
+    planes: NDArray[np.int8]
+    term_bounds: NDArray[np.int64]
+    term_target: NDArray[np.uint32]
+    term_change: NDArray[np.int8]
 
 
 def pack(patterns: Patterns, model: DistanceModel) -> Packed:
@@ -52,35 +60,36 @@ def pack(patterns: Patterns, model: DistanceModel) -> Packed:
         "Use fewer sites, or a machine with more memory.",
     )
     by_pattern = np.ascontiguousarray(patterns.states.T)
-    ends = np.arange(rows, 0, -TILE)[::-1]
-    parts, columns, terms = [], 0, 0
-    for counter in range(model.counters):
-        own = _columns(
-            by_pattern, patterns.relative, [u for u in useful if u[0].counter == counter]
-        )
-        cells = np.flatnonzero(own.change)
-        bounds = np.searchsorted(cells, np.add.outer([0, *ends], np.arange(len(own.right)) * rows))
-        parts.append(
-            Packed(
-                own.entry_pattern.astype(np.uint32),
-                (own.entry_column + columns).astype(np.uint32),
-                own.entry_scale,
-                _tiles(own.right, ends),
-                (bounds + terms).astype(np.uint32),
-                ((counter * rows + cells % rows) * TILE).astype(np.uint32),
-                own.change.ravel()[cells],
-            )
-        )
-        columns, terms = columns + len(own.right), terms + len(cells)
-    entries = [np.concatenate([part[field] for part in parts]) for field in range(3)]
-    first = np.unique(entries[1], return_index=True)[1]
-    order = np.concatenate([first, np.delete(np.arange(len(entries[1])), first)])
+    bounds, relatives = segments_of(patterns)
+    parts = []
+    for segment, (start, stop) in enumerate(itertools.pairwise(bounds)):
+        inside = [(f, used[slice(*np.searchsorted(used, [start, stop]))]) for f, used in useful]
+        for counter in range(model.counters):
+            own = [(feature, used) for feature, used in inside if feature.counter == counter]
+            first_row = (min(segment, 1) * model.counters + counter) * rows
+            parts.append(_part(by_pattern, relatives[segment], own, first_row))
+    return _joined(parts, relatives)
+
+
+def _joined(parts: list[_Part], relatives: NDArray[np.int32]) -> Packed:
+    columns = np.cumsum([0, *(part.planes.shape[1] for part in parts)])
+    terms = np.cumsum([0, *(len(part.term_change) for part in parts)])
+    entry_column = np.concatenate(
+        [p.entry_column + at for p, at in zip(parts, columns, strict=False)]
+    )
+    first = np.unique(entry_column, return_index=True)[1]
+    order = np.concatenate([first, np.delete(np.arange(len(entry_column)), first)])
+    term_bounds = [part.term_bounds + at for part, at in zip(parts, terms, strict=False)]
     return Packed(
-        *(entry[order] for entry in entries),
+        np.concatenate([part.entry_pattern for part in parts])[order].astype(np.uint32),
+        entry_column[order].astype(np.uint32),
+        np.concatenate([part.entry_scale for part in parts])[order],
         np.concatenate([part.planes for part in parts], axis=1),
-        np.concatenate([part.term_bounds for part in parts], axis=1),
+        np.concatenate(term_bounds, axis=1).astype(np.uint32),
         np.concatenate([part.term_target for part in parts]),
         np.concatenate([part.term_change for part in parts]),
+        columns[:: len(parts) // len(relatives)][1:].copy(),
+        relatives,
     )
 
 
@@ -90,12 +99,12 @@ def _useful_patterns(feature: Feature, counts: NDArray[np.int64]) -> NDArray[np.
     return np.flatnonzero((counts @ left) * (counts @ right) > counts @ (left & right))
 
 
-def _columns(
+def _part(
     by_pattern: NDArray[np.uint8],
     relative: NDArray[np.int32],
     features: list[tuple[Feature, NDArray[np.int64]]],
-) -> _Columns:
-    """The distinct columns of one counter."""
+    first_row: int,
+) -> _Part:
     left, left_sign = _unsigned([_look_up(f.left, by_pattern[used]) for f, used in features])
     right, right_sign, both = left, left_sign, left
     if any(f.left is not f.right for f, _ in features):
@@ -107,12 +116,19 @@ def _columns(
     # In this order the processor can foresee the length of the kernel's inner loop.
     order = np.argsort(np.count_nonzero(change, axis=1), kind="stable")
     scale = np.concatenate([np.full(len(used), float(f.scale)) for f, used in features])
-    return _Columns(
-        change[order],
-        right[first[order]],
+    change, rows = change[order], len(relative)
+    ends, cells = np.arange(rows, 0, -TILE)[::-1], np.flatnonzero(change)
+    planes = _tiles(right[first[order]], ends)
+    bounds = np.searchsorted(cells, np.add.outer([0, *ends], np.arange(len(change)) * rows))
+    bounds[1:] = np.where(planes.any(axis=2), bounds[1:], bounds[0])
+    return _Part(
         np.concatenate([used for _, used in features]),
         np.argsort(order)[which],
         scale * left_sign * right_sign,
+        planes,
+        bounds,
+        ((first_row + cells % rows) * TILE).astype(np.uint32),
+        change.ravel()[cells],
     )
 
 

@@ -12,7 +12,8 @@ from bootstrand.jit import kernel
 from bootstrand.resampling.streams import below
 from bootstrand.simd import count_flags, filled, first_flag, flags, least, load, minimum, where
 
-Floats, Integers = NDArray[np.float32], NDArray[np.int32]
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int32]
 
 SPAN = 32
 FAR = np.float32(np.inf)

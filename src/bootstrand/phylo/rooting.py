@@ -1,4 +1,4 @@
-"""Moves a tree's root. Supports are found by split afterwards, so none can land on a wrong branch."""
+"""Moves a tree's root. Supports are looked up by split afterwards, so none can be misplaced."""
 
 import numpy as np
 

@@ -15,7 +15,7 @@ def complaint(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         where = f"{error.filename}: " if error.filename else ""
         return f"bootstrand: {where}{error.strerror}. Earlier results and finished chunks are kept."
-    return f"bootstrand: {error}"
+    return textwrap.indent(str(error), "bootstrand: ")
 
 
 @contextlib.contextmanager

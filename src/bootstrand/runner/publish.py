@@ -101,6 +101,7 @@ def _replace_in_place(
 ) -> None:
     """For a folder that also holds the user's files. Old and new results never stand together,
     and summary.json is present only beside a whole set."""
+    journal: dict[str, Any]
     journal = {name: [*ours.get(name, []), new.get(name)] for name in ours | new} | {SUMMARY: []}
     with atomic(folder / _JOURNAL) as file:
         file.write(json.dumps(journal).encode())

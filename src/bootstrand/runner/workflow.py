@@ -109,6 +109,8 @@ class Plan:
             locked(self._home, fcntl.LOCK_EX | fcntl.LOCK_NB, self.results)
         )
         stale = {self._batch_of[d.name] for d in self._datasets.values() if not d.current_record()}
+        for log in self.logs.glob("*.log") if stale else ():
+            log.unlink()
         for batch in stale:
             self._chunk_list(batch).unlink(missing_ok=True)
             (self.receipts / f"{batch}.downloaded").unlink(missing_ok=True)
@@ -125,6 +127,12 @@ class Plan:
         else:
             parts = [f"{n}\n{outcome(record, self.results / n)}" for n, record in records.items()]
         return "\n\n".join(["", *parts, f"All reports: {self.results / 'index.html'}"])
+
+    def failures(self) -> str:
+        """The jobs' messages once more, since Snakemake's own have scrolled them away."""
+        logs = sorted(self.logs.glob("*.log"))
+        lines = (line for log in logs for line in log.read_text().splitlines(keepends=True))
+        return "".join(line for line in lines if line.startswith("bootstrand: "))
 
     def batch(self, wildcards: Any) -> list[Job]:
         return [dataset.as_job() for dataset in self._batches[wildcards.batch]]
@@ -156,7 +164,7 @@ class Plan:
         return [self._chunk_list(batch) for batch in self._batches]
 
     def prepare_memory(self, wildcards: Any, attempt: int) -> int:
-        """Nothing has been read yet, so this goes by file size; a tree's matrix is the worst case."""
+        """Nothing is read yet, so this goes by file size; a tree's matrix is the worst case."""
         size = max(self._megabytes(dataset) for dataset in self._batches[wildcards.batch])
         threads = self.prepare_threads * SMALL_BYTES / _MB
         return int(_BASE_MB + threads + min(150 * size, 4000 + 20 * size)) * 2 ** (attempt - 1)

@@ -118,8 +118,9 @@ class Engine:
     def __init__(self, settings: TreeSettings, prepared: Prepared) -> None:
         self._settings, self._arrays, self._facts = settings, prepared.arrays, prepared.facts
         self._own = threading.local()
-        role = "strata" if settings.unit == "site_within_gene" else "groups"
-        self.scheme = Scheme.of(prepared.facts["sites"], **{role: prepared.arrays.get("labels")})
+        sites, labels = prepared.facts["sites"], prepared.arrays.get("labels")
+        within = settings.unit == "site_within_gene"
+        self.scheme = Scheme.of(sites, strata=labels) if within else Scheme.of(sites, groups=labels)
         scales = AU_SCALES if "au" in settings.support else ()
         resized = [self.scheme.resized(round(scale * self.scheme.units)) for scale in scales]
         self.schemes = [self.scheme, *resized]

@@ -33,7 +33,7 @@ class Log:
 
 
 def in_data(settings: TreeSettings, prepared: Prepared, builder: Builder) -> dict[str, Any]:
-    """The facts to add. Refuses an alignment that falls apart into groups with nothing in common."""
+    """The facts to add. Refuses an alignment whose parts have no site in common."""
     saturated, unknown = builder.faults[:, -1].tolist()
     if builder.unlinked:
         assert settings.alignment

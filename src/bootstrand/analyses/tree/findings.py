@@ -113,7 +113,7 @@ def _support_table(found: Supports) -> Table:
 def _branch_lengths(found: Supports) -> NDArray[np.float64]:
     """A branch that the root divides is one branch."""
     distinct, which = np.unique(found.node_hashes, return_inverse=True)
-    return np.bincount(which, found.tree.length, len(distinct))[which[found.nodes]]
+    return np.bincount(which, found.tree.length, len(distinct)).astype(float)[which[found.nodes]]
 
 
 def _unstable_table(found: Supports) -> Table:

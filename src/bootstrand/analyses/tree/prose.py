@@ -1,5 +1,6 @@
 """What a tree's result says in words: the headline, warnings and the methods paragraph."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -10,26 +11,26 @@ from bootstrand.errors import counted, listing
 
 _FEW_REPLICATES = 100
 
-_REFERENCES = {
-    "Felsenstein 1981": "Felsenstein J (1981). J Mol Evol 17: 368–376.",
-    "Felsenstein 1985": "Felsenstein J (1985). Evolution 39: 783–791.",
-    "Felsenstein and Churchill 1996": "Felsenstein J, Churchill GA (1996). Mol Biol Evol 13: 93–104.",
-    "Efron et al. 1996": "Efron B, Halloran E, Holmes S (1996). Proc Natl Acad Sci USA 93: 13429–13434.",
-    "Gascuel 1997": "Gascuel O (1997). Mol Biol Evol 14: 685–695.",
-    "Jones et al. 1992": "Jones DT, Taylor WR, Thornton JM (1992). Comput Appl Biosci 8: 275–282.",
-    "Jukes and Cantor 1969": "Jukes TH, Cantor CR (1969). In Mammalian Protein Metabolism III: 21–132.",
-    "Kimura 1980": "Kimura M (1980). J Mol Evol 16: 111–120.",
-    "Kimura 1983": "Kimura M (1983). The Neutral Theory of Molecular Evolution. Cambridge.",
-    "Le and Gascuel 2008": "Le SQ, Gascuel O (2008). Mol Biol Evol 25: 1307–1320.",
-    "Lemoine et al. 2018": "Lemoine F et al. (2018). Nature 556: 452–456.",
-    "Lockhart et al. 1994": "Lockhart PJ, Steel MA, Hendy MD, Penny D (1994). Mol Biol Evol 11: 605–612.",
-    "Minh et al. 2020": "Minh BQ et al. (2020). Mol Biol Evol 37: 1530–1534.",
-    "Price et al. 2010": "Price MN, Dehal PS, Arkin AP (2010). PLoS ONE 5: e9490.",
-    "Saitou and Nei 1987": "Saitou N, Nei M (1987). Mol Biol Evol 4: 406–425.",
-    "Shimodaira 2002": "Shimodaira H (2002). Syst Biol 51: 492–508.",
-    "Tamura and Nei 1993": "Tamura K, Nei M (1993). Mol Biol Evol 10: 512–526.",
-    "Whelan and Goldman 2001": "Whelan S, Goldman N (2001). Mol Biol Evol 18: 691–699.",
-}  # fmt: skip
+_REFERENCES = (
+    "Felsenstein J (1981). J Mol Evol 17: 368–376.",
+    "Felsenstein J (1985). Evolution 39: 783–791.",
+    "Felsenstein J, Churchill GA (1996). Mol Biol Evol 13: 93–104.",
+    "Efron B, Halloran E, Holmes S (1996). Proc Natl Acad Sci USA 93: 13429–13434.",
+    "Gascuel O (1997). Mol Biol Evol 14: 685–695.",
+    "Jones DT, Taylor WR, Thornton JM (1992). Comput Appl Biosci 8: 275–282.",
+    "Jukes TH, Cantor CR (1969). In Mammalian Protein Metabolism III: 21–132.",
+    "Kimura M (1980). J Mol Evol 16: 111–120.",
+    "Kimura M (1983). The Neutral Theory of Molecular Evolution. Cambridge.",
+    "Le SQ, Gascuel O (2008). Mol Biol Evol 25: 1307–1320.",
+    "Lemoine F et al. (2018). Nature 556: 452–456.",
+    "Lockhart PJ, Steel MA, Hendy MD, Penny D (1994). Mol Biol Evol 11: 605–612.",
+    "Minh BQ et al. (2020). Mol Biol Evol 37: 1530–1534.",
+    "Price MN, Dehal PS, Arkin AP (2010). PLoS ONE 5: e9490.",
+    "Saitou N, Nei M (1987). Mol Biol Evol 4: 406–425.",
+    "Shimodaira H (2002). Syst Biol 51: 492–508.",
+    "Tamura K, Nei M (1993). Mol Biol Evol 10: 512–526.",
+    "Whelan S, Goldman N (2001). Mol Biol Evol 18: 691–699.",
+)
 _DISTANCES = {
     "p": "uncorrected distances",
     "jc69": "JC69 distances (Jukes and Cantor 1969)",
@@ -133,7 +134,12 @@ def methods(
             "Named clades were corrected by the two-level bootstrap (Efron et al. 1996)."
         )
     paragraph = " ".join(sentences)
-    return paragraph, sorted(text for key, text in _REFERENCES.items() if key in paragraph)
+    return paragraph, [reference for reference in _REFERENCES if _is_cited(reference, paragraph)]
+
+
+def _is_cited(reference: str, paragraph: str) -> bool:
+    author, year = reference.split()[0], reference.split("(")[1][:4]
+    return bool(re.search(rf"\({author}[^()]* {year}\)", paragraph))
 
 
 def _building(settings: TreeSettings, facts: dict[str, Any]) -> str:

@@ -21,7 +21,7 @@ from bootstrand.resampling.streams import generator
 
 _BOUNDARY_POINTS, _BISECTIONS = 50, 12
 _SECOND_LEVEL = 4
-"""Second-level trees for each first-level one. z0 counts twice in the formula, so its error does."""
+"""Second-level trees for each first-level one. In the formula, z0's error counts twice."""
 
 
 class _Clade:
