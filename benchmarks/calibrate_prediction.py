@@ -63,6 +63,7 @@ CASES = [
     ("tree, 1,000 × 5", DecisionTreeClassifier(random_state=0), two_classes(5, 2), 1000),
     ("forest, 200 × 5", RandomForestClassifier(7, random_state=0), two_classes(5, 1.5), 200),
     ("SVM, 60 × 10", SVC(), two_classes(10, 2), 60),
+    ("least squares, 30 × 3", LinearRegression(), linear(3), 30),
     ("least squares, 100 × 5", LinearRegression(), linear(5), 100),
     ("least squares, 40 × 15", LinearRegression(), linear(15), 40),
     ("ridge, 50 × 100", Ridge(30), linear(100), 50),

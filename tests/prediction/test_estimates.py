@@ -203,7 +203,12 @@ def test_many_parameters_and_too_few_replicates_are_named():
 def test_a_well_behaved_problem_gets_no_warning():
     found = prediction_error(Ridge(), *linear(), replicates=60)
     assert found.warnings == []
-    assert "mean squared error" in str(found)
+    assert "no clear gain" not in str(found)
+
+
+def test_a_useless_model_is_called_so():
+    x, y = linear()
+    assert "no clear gain" in str(prediction_error(Ridge(), x[:, 1:], y, **QUICK))
 
 
 def test_a_perfect_predictor_is_questioned():

@@ -148,6 +148,7 @@ def test_an_alignment_joins_its_metadata(tmp_path, saved):
         ({"model": "Ridge", "parameters": {"alfa": 1}}, "Did you mean 'alpha'"),
         ({"model": "Ridge", "parameters": {"alpha": -1}}, "resistance.csv: .*'alpha'"),
         ({"model": "Ridge", "target": "subtype"}, "must be a classifier"),
+        ({"model": "sklearn.cluster.KMeans"}, "learns no target"),
         ({"model": "SVC"}, "threshold"),
         ({"predictors": "fold_change"}, "no column left"),
         ({"target": "m1", "log": True}, r"row \d+, column 'm1': 0 has no logarithm"),

@@ -57,6 +57,8 @@ class Problem:
             raise InputError(
                 f"The model must be a scikit-learn estimator, such as Ridge(); got {self.model!r}."
             )
+        if get_tags(self.model).estimator_type not in ("classifier", "regressor", None):
+            raise InputError("The model learns no target. Choose a classifier or a regression.")
         self._check_target()
         self._check_loss()
 

@@ -1,6 +1,7 @@
 """Tables and trees in the compact form that the page's scripts read."""
 
 from collections.abc import Sequence
+from itertools import chain, pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -73,5 +74,5 @@ def _runs(places: list[int]) -> list[int]:
         return []
     if places[-1] - places[0] == len(places) - 1:
         return [places[0], places[-1] + 1]
-    runs = np.split(places, np.flatnonzero(np.diff(places) != 1) + 1)
-    return [int(edge) for run in runs for edge in (run[0], run[-1] + 1)]
+    gaps = [(left + 1, right) for left, right in pairwise(places) if right != left + 1]
+    return [places[0], *chain.from_iterable(gaps), places[-1] + 1]

@@ -43,12 +43,15 @@ class PredictionError:
     warnings: list[str] = field(default_factory=list)
 
     def sentences(self) -> list[str]:
+        verdict = (
+            "" if self.error + self.se < self.baseline else ", so the model shows no clear gain"
+        )
         return [
             f"On new data, expect a {self.loss} of {_rounded(self.error)} (standard error "
             f"{_rounded(self.se, 2)}; {METHOD_NAMES[self.method]}).",
             f"On the rows it learnt from, the model's error is "
             f"{_rounded(self.estimates['apparent'].error)}. A guess that ignores the predictors "
-            f"has {_rounded(self.baseline)}.",
+            f"has {_rounded(self.baseline)}{verdict}.",
         ]
 
     def __str__(self) -> str:
@@ -100,13 +103,15 @@ def _refuse_failure(cv: HeldOut, bootstrap: HeldOut) -> None:
 def _learner_checks(found: PredictionError, plan: Plan, predictors: int) -> Iterator[str]:
     apparent, bootstrap = found.estimates["apparent"].error, found.estimates["loo_bootstrap"].error
     units = counted(plan.scheme.units, "group" if plan.scheme.grouped else "row")
+    # On few rows, a sound model may make a mistake or two fewer than usual by luck.
+    luck = 1.5 * found.baseline / plan.scheme.units
     if bootstrap <= 1e-12 * found.baseline and apparent >= 0:
         yield (
             "Every row was predicted without error, so the standard errors are 0, yet with "
             f"{units} up to {min(3 / plan.scheme.units, 1):.1%} of new ones might still be wrong. "
             "Check that no predictor gives the target away."
         )
-    elif 0 <= apparent <= bootstrap / 5 and bootstrap - apparent > found.no_information / 20:
+    elif 0 <= apparent <= bootstrap / 5 - luck and bootstrap - apparent > found.no_information / 20:
         yield (
             "The model interpolates: it reproduces the rows it learnt from far better than it "
             "predicts others. The apparent and .632 errors are then far too low, and .632+ is "

@@ -91,7 +91,8 @@ def _loaded(
 
 
 def _set_up(settings: PredictionSettings, examples: Examples) -> tuple[Problem, Plan]:
-    two_values = len(np.unique(examples.target)) == 2 and not settings.log
+    values = np.unique(examples.target)
+    two_values = len(values) == 2 and not (values % 1).any() and not settings.log
     numeric_loss = settings.loss in ("squared", "absolute")
     model = learner_of(settings, bool(examples.classes) or (two_values and not numeric_loss))
     predictors: Any = examples.predictors
