@@ -29,8 +29,7 @@ LOSS_NAMES = {
     "brier": "Brier score",
 }
 _MOST_PAIRS = 10**6
-process_wide = threading.RLock()
-"""Held while a fit, or a user's file, may change what all threads share."""
+_fitting = threading.RLock()
 
 
 class FullFit(NamedTuple):
@@ -226,7 +225,7 @@ def take_rows(predictors: Any, rows: NDArray[Any]) -> Any:
 @contextlib.contextmanager
 def _isolated() -> Iterator[list[warnings.WarningMessage]]:
     """Borrows what a whole process shares: warnings, numpy's global seed and the thread limits."""
-    with process_wide, warnings.catch_warnings(record=True) as caught, _libraries().limit(limits=1):
+    with _fitting, warnings.catch_warnings(record=True) as caught, _libraries().limit(limits=1):
         warnings.simplefilter("default")
         state = np.random.get_state()
         try:

@@ -1,6 +1,8 @@
 """Spreads a learner's fits over processes, because scikit-learn holds the GIL for most of a fit."""
 
+import os
 import threading
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,13 +36,22 @@ class Workers:
                     return self._problem.held_out_losses(counts, seeds)
                 finally:
                     self._here.release()
+            given = self._problem, os.getpid()
             # Unlike multiprocessing, loky can send lambdas, and does not rerun the user's script.
-            self._own.process = ProcessPoolExecutor(1, initializer=_adopt, initargs=[self._problem])
+            self._own.process = ProcessPoolExecutor(1, initializer=_adopt, initargs=given)
         return self._own.process.submit(_held_out_losses, counts, seeds).result()
 
 
-def _adopt(problem: Problem) -> None:
+def _adopt(problem: Problem, parent: int) -> None:
     _adopted["problem"] = problem
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot tell its workers to stop."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
 
 
 def _held_out_losses(counts: Sequence[NDArray[Any]], seeds: Sequence[int]) -> Floats:

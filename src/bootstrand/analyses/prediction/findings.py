@@ -130,7 +130,8 @@ def _replicate_checks(
     found: PredictionError, plan: Plan, cv: HeldOut, bootstrap: HeldOut
 ) -> Iterator[str]:
     se = found.estimates["loo_bootstrap"].se
-    if unseen := max(cv.unseen, bootstrap.unseen):
+    failed, unseen = cv.failed + bootstrap.failed, max(cv.unseen, bootstrap.unseen)
+    if unseen and not failed:
         units = counted(unseen, "group" if plan.scheme.grouped else "row")
         yield (
             f"There are too few replicates: no fit left out {units}, which therefore went "
@@ -142,7 +143,7 @@ def _replicate_checks(
             "There are too few replicates: another seed would move the bootstrap errors by more "
             f"than half their standard error. Use about {float(f'{needed:.1g}'):,.0f}."
         )
-    if failed := cv.failed + bootstrap.failed:
+    if failed:
         yield (
             f"The model failed on {failed} of {cv.fits + bootstrap.fits} resamples, which were "
             "left out. If those were the hard ones, the errors are too low; try a simpler model."

@@ -1,5 +1,6 @@
 """The steps of `kind: prediction`."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
@@ -18,18 +19,20 @@ from bootstrand.analyses.steps import Arrays, Prepared
 from bootstrand.errors import InputError
 from bootstrand.limits import require_memory
 from bootstrand.models.learners import Encoder
-from bootstrand.models.prediction import FullFit, Problem, process_wide
+from bootstrand.models.prediction import FullFit, Problem
 from bootstrand.models.workers import Workers
 from bootstrand.report.prediction_figures import errors_figure
 from bootstrand.report.result import Result, Table
 
 _ARRAYS = ("predictors", "target", "groups")
+_LOSSES_PER_CHUNK = 2**20
+_loading = threading.Lock()
 
 
 def prepare(settings: PredictionSettings, cores: int) -> Prepared:
     examples = read_examples(settings)
     rows = len(examples.target)
-    memory = 2**28 + 6 * 8 * rows * examples.width
+    memory = 6 * 8 * (rows * examples.width + _LOSSES_PER_CHUNK)  # Six copies of each.
     require_memory(memory, "Fitting the model", "Use fewer predictors or categories.")
     try:
         problem, plan = _set_up(settings, examples)
@@ -42,7 +45,7 @@ def prepare(settings: PredictionSettings, cores: int) -> Prepared:
         facts={"examples": facts, "full": full._asdict() | {"losses": None}},
         seconds=1.25 * full.seconds,
         memory=memory,
-        most_per_chunk=max(2**21 // rows, 1),
+        most_per_chunk=max(_LOSSES_PER_CHUNK // rows, 1),
     )
 
 
@@ -80,7 +83,7 @@ def summarize(
 def _loaded(
     settings: PredictionSettings, prepared: Prepared
 ) -> tuple[Examples, Problem, Plan, Workers]:
-    with process_wide:
+    with _loading:
         if not prepared.loaded:
             arrays: dict[str, Any] = {name: prepared.arrays[name] for name in _ARRAYS}
             examples = Examples(**arrays, **prepared.facts["examples"])
@@ -106,9 +109,8 @@ def _set_up(settings: PredictionSettings, examples: Examples) -> tuple[Problem, 
     if examples.classes:
         target = np.array(examples.classes)[target.astype(int)]
     problem = Problem(model, predictors, target, settings.loss)
-    return problem, Plan.of(
-        problem, examples.groups, settings.folds, settings.repeats, settings.seed
-    )
+    plan = Plan.of(problem, examples.groups, settings.folds, settings.repeats, settings.seed)
+    return problem, plan
 
 
 def _frame(examples: Examples) -> pd.DataFrame:
