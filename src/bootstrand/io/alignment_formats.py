@@ -1,0 +1,193 @@
+"""Tells alignment formats apart by content, and takes the names and sequences out of each."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bootstrand.errors import InputError, counted
+from bootstrand.io import nexus, phylip
+from bootstrand.io.phylip import Record, squeeze
+from bootstrand.io.text import excerpt, split_lines
+
+
+@dataclass
+class Sequences:
+    """As the file has them, with what it declares about them."""
+
+    records: list[Record]
+    match: str | None = None
+    """Stands for the first sequence's character. None where the format does not say."""
+    gap: str = "-"
+    missing: str = "?"
+    datatype: str = ""
+
+
+Parser = Callable[[str, Path], Sequences]
+
+
+def parser_for(start: str) -> Parser | None:
+    """The parser of the format that a text is in, if it is an alignment."""
+    signatures: list[tuple[str, Parser]] = [
+        (r"\s*#nexus", _nexus),
+        (r"\s*#\s*mega\b", _mega),
+        (r"\s*# ?stockholm", _stockholm),
+        (r"\s*(clustal[ wox]|(muscle|probcons|msaprobs|kalign) .*alignment)", _clustal),
+        (r"(\s*+[;#].*+)*+\s*>", _fasta),
+        (phylip.HEADER.pattern, _phylip),
+    ]
+    flags = re.IGNORECASE | re.MULTILINE
+    return next((parse for sign, parse in signatures if re.match(sign, start, flags)), None)
+
+
+def _fasta(text: str, path: Path) -> Sequences:
+    records: list[tuple[str, list[str]]] = []
+    for line in split_lines(text, path):
+        line = line.strip()
+        if line.startswith(">"):
+            records.append((line[1:].strip(), []))
+        elif records and not line.startswith((";", "#")):
+            records[-1][1].append(line)
+    return Sequences(_joined(records))
+
+
+def _phylip(text: str, path: Path) -> Sequences:
+    return Sequences(phylip.read_phylip(split_lines(text, path), path))
+
+
+def _clustal(text: str, path: Path) -> Sequences:
+    # Lines that mark conserved columns start with a space, and a count may end a line.
+    lines = [line for line in split_lines(text.lstrip(), path)[1:] if line[:1].strip()]
+    rows = (line.split() for line in lines)
+    return Sequences(
+        _gathered(
+            (name, "".join(rest[:-1] if rest[1:] and rest[-1].isdecimal() else rest))
+            for name, *rest in rows
+        ),
+        match="",
+    )
+
+
+def _stockholm(text: str, path: Path) -> Sequences:
+    body, end, after = text.partition("\n//")
+    if not end:
+        raise InputError(f"{path} does not end in '//', as Stockholm does. Check that it is whole.")
+    if after.strip():
+        raise InputError(f"{path} holds several alignments. Give a file with one.")
+    rows = (line.split() for line in split_lines(body, path))
+    pieces = ((row[0], "".join(row[1:])) for row in rows if row and not row[0].startswith("#"))
+    return Sequences(_gathered(pieces), match="")
+
+
+def _mega(text: str, path: Path) -> Sequences:
+    text = re.sub(nexus.COMMENT + r'|"[^"]*+"', "", text)
+    found = re.search(r"(?i)!\s*format([^;]*)", text)
+    declared = nexus.options(found[1]) if found else {}
+    text = re.sub(r"(?m)^[ \t]*![A-Za-z]{4}[^;]*+;?", "", text)
+    pieces: list[tuple[str, list[str]]] = []
+    for line in split_lines(text.lstrip(), path)[1:]:
+        if line.lstrip().startswith("#"):
+            name, *rest = line.lstrip()[1:].split(None, 1) or [""]
+            pieces.append((re.sub(r"_?\{[^{}]*\}$", "", name), rest))  # Braces name a group.
+        elif pieces:
+            pieces[-1][1].append(line)
+    sequences = Sequences(
+        _gathered(_joined(pieces)),
+        match=declared.get("identical") or declared.get("matchchar", "."),
+        gap=declared.get("indel", "-"),
+        missing=declared.get("missing", "?"),
+        datatype=declared.get("datatype", ""),
+    )
+    _check_size(sequences.records, declared.get("nseqs"), declared.get("nsites"), path)
+    return sequences
+
+
+def _nexus(text: str, path: Path) -> Sequences:
+    declared: dict[str, str] = {}
+    block, found = "", []
+    for statement in nexus.statements([text], path):
+        command, rest = nexus.command(statement)
+        if command == "begin":
+            block = rest.strip().lower()
+        elif block in ("taxa", "data", "characters") and command in ("dimensions", "format"):
+            declared |= nexus.options(rest)
+        elif block in ("data", "characters") and command == "matrix":
+            found.append(_matrix(split_lines(rest, path), declared, path))
+    if len(found) != 1:
+        raise InputError(
+            f"{path} holds {counted(len(found), 'matrix', 'matrices')} of characters. "
+            "Give a NEXUS file with one DATA or CHARACTERS block."
+        )
+    _check_size(found[0], declared.get("ntax"), declared.get("nchar"), path)
+    return Sequences(
+        found[0],
+        match=declared.get("matchchar"),
+        gap=declared.get("gap", "-"),
+        missing=declared.get("missing", "?"),
+        datatype=declared.get("datatype", ""),
+    )
+
+
+def _matrix(lines: list[str], declared: dict[str, str], path: Path) -> list[Record]:
+    for option in ("transpose", "nolabels", "tokens"):
+        if declared.get(option, "no").lower() != "no":
+            raise InputError(f"{path}: FORMAT {option.upper()} is not read. Save it as FASTA.")
+    lines = [line for line in lines if line.strip()]
+    sites = _number(declared.get("nchar"))
+    if declared.get("interleave", "no").lower() != "no" or not sites:
+        return _gathered(map(_named_states, lines))
+    wrapped = list(phylip.sequential(lines, sites, _named_states, _states))
+    if all(len(sequence) == sites for _, sequence in wrapped):
+        return wrapped
+    # With a line per taxon, it is the faulty sequence that gets named.
+    by_line = _gathered(map(_named_states, lines))
+    return by_line if len(by_line) == _number(declared.get("ntax")) else wrapped
+
+
+def _named_states(line: str) -> Record:
+    name, rest = nexus.first_word(line)
+    return name, _states(rest)
+
+
+def _states(text: str) -> str:
+    """A set of states, such as {AG} or (01), fills one site and counts as unknown."""
+    text = squeeze(text)
+    return re.sub(r"[{(][^{}()]*[})]", "?", text) if "{" in text or "(" in text else text
+
+
+def _joined(records: Iterable[tuple[str, list[str]]]) -> list[Record]:
+    return [(name, squeeze("".join(pieces))) for name, pieces in records]
+
+
+def _gathered(pieces: Iterable[Record]) -> list[Record]:
+    """Joins the blocks of an interleaved alignment, in which the names repeat in order."""
+    rows = list(pieces)
+    names = [name for name, _ in rows]
+    for taxa in (len(set(names)), *[n for n in range(1, len(names)) if names[n] == names[0]][:2]):
+        if taxa > 1 and names == names[:taxa] * (len(names) // taxa):
+            return _joined((names[n], [piece for _, piece in rows[n::taxa]]) for n in range(taxa))
+    if len(names) < 1.5 * len(set(names)):
+        return rows  # A single block with a name used twice.
+    by_name: dict[str, list[str]] = {}
+    for name, piece in rows:
+        by_name.setdefault(name, []).append(piece)
+    return _joined(by_name.items())
+
+
+def _number(text: str | None) -> int | None:
+    return int(text) if text and text.isdecimal() and len(text) < 19 else None
+
+
+def _check_size(records: list[Record], taxa: str | None, sites: str | None, path: Path) -> None:
+    for name, sequence in records:
+        if _number(sites) not in (None, len(sequence)):
+            raise InputError(
+                f"{path}: sequence {excerpt(name)} has {counted(len(sequence), 'site')}, where "
+                f"the header promises {sites}. Check that the file is whole and aligned, and "
+                "that names with spaces stand in 'quotes'."
+            )
+    if _number(taxa) not in (None, len(records)):
+        raise InputError(
+            f"{path}: the header promises {taxa} sequences, but the file holds "
+            f"{len(records):,}. Correct it, or check that the file is whole."
+        )

@@ -1,0 +1,119 @@
+"""What the text of a cell means: a number, yes or no, a missing value or a word."""
+
+import contextlib
+import functools
+import itertools
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+MISSING_WORDS = frozenset(["", "na", "n/a", "n.a.", "nan", "#n/a", "<na>", "null", "\\n", ".", "?"])
+"""Missing in any column, in any letter case."""
+MISSING_NUMBERS = MISSING_WORDS | {
+    *["none", "missing", "unknown", "nd", "n.d.", "n/d", "-", "--", "–", "—", "#nv"]
+}
+"""Missing among numbers. Among words, `none` and `-` are categories."""
+TRUTHS = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+_OTHER_TRUTHS = [("y", "n"), ("t", "f"), ("wahr", "falsch"), ("vrai", "faux")]
+
+
+def _number_pattern(mark: str, other: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{other} '’\xa0\u202f][0-9]{{3}})+"
+    digits = rf"(?:{grouped}|[0-9]++)(?:[{mark}][0-9]*+)?|[{mark}][0-9]++"
+    return re.compile(rf"[-+−]?(?:{digits})(?:[eE][-+−]?[0-9]++)?")
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_PLAIN = {
+    mark: str.maketrans({mark: ".", "−": "-"} | dict.fromkeys(f"{other} '’\xa0\u202f"))
+    for mark, other in (".,", ",.")
+}
+
+
+def is_number(text: str) -> bool:
+    return any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+
+
+def is_value(text: str) -> bool:
+    """Whether a cell could stand in a column of numbers."""
+    return text.lower() in MISSING_NUMBERS or text.lower() in TRUTHS or is_number(text)
+
+
+def number(text: str, mark: str) -> float | None:
+    """The finite number that a text is under a decimal mark."""
+    if not _NUMBER[mark].fullmatch(text):
+        return None
+    value = float(text.translate(_PLAIN[mark]))
+    return value if math.isfinite(value) else None
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The marks that some text proves: 1,5 and 1.234,5 prove the comma, and 1,234 proves none."""
+    proven = set()
+    for text in texts:
+        if "," in text or "." in text:
+            fitting = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text)]
+            if len(fitting) == 1:
+                proven.add(fitting[0])
+    return proven
+
+
+def truths(texts: Iterable[str]) -> Mapping[str, float]:
+    """The words for 1 and 0 in a column. F is false only where nothing but T stands beside it."""
+    words = {text.lower() for text in texts} - MISSING_NUMBERS
+    for true, false in _OTHER_TRUTHS:
+        if words <= {true, false}:
+            return {true: 1.0, false: 0.0}
+    return TRUTHS
+
+
+def are_categories(texts: Iterable[str]) -> bool:
+    """Whether most cells are words. A few words among numbers are mistakes instead."""
+    counts = Counter(text for text in texts if text.lower() not in MISSING_NUMBERS)
+    known = truths(counts)
+    numbers = sum(n for text, n in counts.items() if is_number(text.strip("%$€£<>≤≥ \xa0")))
+    answers = sum(n for text, n in counts.items() if text.lower() in known)
+    words = counts.total() - numbers - answers
+    if answers > numbers:
+        return words > 1  # Yes, no and maybe.
+    return words > max(numbers, 1)
+
+
+def plain_numbers(cells: NDArray[np.bytes_]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The values of the cells that need no context to be understood, and which cells those are."""
+    if cells.itemsize <= 2:
+        values = _short_values().take(cells.view(f"<u{cells.itemsize}"))
+        return values, ~np.isinf(values)
+    characters = cells[..., None].view(np.uint8)
+    is_digit = characters - ord("0") < 10
+    numeric = _IN_NUMBERS.take(characters).all(axis=-1) & is_digit.any(axis=-1)
+    values = np.full(cells.shape, np.inf)
+    with contextlib.suppress(ValueError):  # Such as the date 2020-01-01.
+        values[numeric] = cells[numeric].astype(np.float64)
+    words, which = np.unique(cells[~numeric], return_inverse=True)
+    values[~numeric] = np.array([_plain_word(word) for word in words.tolist()])[which]
+    return values, ~np.isinf(values)
+
+
+_IN_NUMBERS = np.isin(np.arange(256), list(b"0123456789.eE+- \0"))
+
+
+def _plain_word(cell: bytes) -> float:
+    word = cell.decode().strip().lower()
+    return math.nan if word in MISSING_NUMBERS else TRUTHS.get(word, math.inf)
+
+
+@functools.cache
+def _short_values() -> NDArray[np.float64]:
+    """The value of each cell of up to two bytes, by those bytes; infinity if it has none."""
+    values = np.full(2**16, np.inf)
+    for pair in itertools.product(["", *"0123456789 +-.?NnAaOo"], repeat=2):
+        text = "".join(pair)
+        value = number(text.strip(), ".")
+        code = int.from_bytes(text.encode(), "little")
+        values[code] = _plain_word(text.encode()) if value is None else value
+    return values

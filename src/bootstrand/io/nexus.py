@@ -1,0 +1,91 @@
+"""The syntax that NEXUS and Newick share: quoted words, [comments] and semicolons."""
+
+import re
+from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
+
+from bootstrand.errors import InputError
+from bootstrand.io.text import excerpt, require_size, size_limit
+
+# A quote opens only at the start of a word, since programs write 5'UTR and O'Brien bare.
+_WORD_START = r"(?<![^\s(),;=\]])"
+QUOTED = rf"""{_WORD_START}(?:'(?:[^']++|'')*+'|"[^"]*+")"""
+COMMENT = r"\[(?:[^\[\]]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\])*+\]"
+_APOSTROPHE = r"""(?<=[^\s(),;=\]])['"]"""
+_STATEMENT = re.compile(rf"""(?:[^;'"\[]++|{QUOTED}|{COMMENT}|{_APOSTROPHE})*+""")
+_QUOTED_OR_COMMENT = re.compile(rf"""(?=['"\[])(?:({QUOTED})|{COMMENT})""")
+_WORD = re.compile(rf"{QUOTED}|[=,]|[^\s=,]+")
+_COMMAND = re.compile(r"\s*(?:#nexus\s*)?(\w*)", re.IGNORECASE)
+
+
+def is_nexus(text: str) -> bool:
+    return re.match(r"\s*#nexus", text, re.IGNORECASE) is not None
+
+
+def statements(blocks: Iterable[str], path: Path) -> Iterator[str]:
+    """The text between semicolons, without comments. The last semicolon may be missing."""
+    pending, unfinished, limit = "", 0, size_limit() // 2
+    for block in blocks:
+        pending += block
+        require_size(len(pending), path, max(limit, len(block)))
+        if len(pending) >= 2 * unfinished:  # Scanning a long statement anew must stay linear.
+            pending = yield from _finished(pending)
+            unfinished = len(pending)
+    pending = yield from _finished(pending)
+    if (end := _statement_end(pending, 0)) < len(pending):
+        raise InputError(
+            f"{path}: the quote or comment that starts at {excerpt(pending[end:], 30)} is never "
+            "closed. Close it, or check that the file is whole."
+        )
+    if (last := _without_comments(pending)).strip():
+        yield last
+
+
+def command(statement: str) -> tuple[str, str]:
+    """A NEXUS statement's first word in lower case, and the rest."""
+    match = _COMMAND.match(statement)
+    assert match
+    return match[1].lower(), statement[match.end() :]
+
+
+def words(text: str) -> list[str]:
+    """Words without their quotes. `=` and `,` are words of their own."""
+    return [unquote(word) for word in _WORD.findall(text)]
+
+
+def options(text: str) -> dict[str, str]:
+    """`ntax=5 interleave` as {"ntax": "5", "interleave": ""}."""
+    pairs = re.findall(r"""(\w+)(?:\s*=\s*("[^"]*"|'[^']*'|\S+))?""", text)
+    return {key.lower(): unquote(value) for key, value in pairs}
+
+
+def first_word(text: str) -> tuple[str, str]:
+    """The word that a line starts with, and the rest of the line."""
+    match = re.match(rf"\s*({QUOTED}|\S*)", text)
+    assert match
+    return unquote(match[1]), text[match.end() :]
+
+
+def unquote(word: str) -> str:
+    if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"":
+        return word[1:-1].replace("''", "'") if word[0] == "'" else word[1:-1]
+    return word
+
+
+def _finished(text: str) -> Generator[str, None, str]:
+    """Yields the statements that end within the text, and returns what is left."""
+    start = 0
+    while text.startswith(";", end := _statement_end(text, start)):
+        yield _without_comments(text[start:end])
+        start = end + 1
+    return text[start:]
+
+
+def _statement_end(text: str, start: int) -> int:
+    match = _STATEMENT.match(text, start)
+    assert match
+    return match.end()
+
+
+def _without_comments(text: str) -> str:
+    return _QUOTED_OR_COMMENT.sub(r"\1", text) if "[" in text else text

@@ -1,0 +1,223 @@
+"""Reads a table from text or a spreadsheet. Cells stay text until a column is asked for."""
+
+import fnmatch
+import functools
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from bootstrand.errors import InputError, nearest
+from bootstrand.io import cells
+from bootstrand.io.grid import Grid
+from bootstrand.io.table_layout import Row, find_header, find_separator, misfit, split_rows
+from bootstrand.io.text import SMALLER, excerpt, read_text, split_lines
+from bootstrand.io.workbooks import is_workbook, sheet_rows
+from bootstrand.limits import require_memory
+
+if TYPE_CHECKING:
+    import pandas
+
+ROW_NAMES = "row names"
+
+
+class Table:
+    """Named columns of text. Every method takes a column's name as a user might spell it."""
+
+    path: Path
+    columns: list[str]
+    """In the file's order. An unnamed first column is left out, so that it is no variable."""
+    id_column: str
+    """The column that is likeliest to name the rows: the unnamed first one, or else the first."""
+
+    def __init__(
+        self, path: Path, names: list[str], grid: Grid, rows: list[int], separator: str | None
+    ) -> None:
+        self.path, self._grid, self._rows, self._separator = path, grid, rows, separator
+        kept = {n: name for n, name in enumerate(names) if name or not grid.is_empty(n)}
+        first = min(kept)
+        has_row_names = kept[first] in ("", "Unnamed: 0", "...1") and len(kept) > 1
+        kept = {n: name or f"column {n + 1}" for n, name in kept.items()}
+        if has_row_names:
+            kept[first] = ROW_NAMES
+        self.id_column = kept[first]
+        self.columns = list(kept.values())[has_row_names:]
+        self._numbers = {name: n for n, name in kept.items()}
+        self._repeated = {name for name, count in Counter(kept.values()).items() if count > 1}
+
+    def __len__(self) -> int:
+        return len(self._grid)
+
+    def place(self, row: int, column: str) -> str:
+        """For messages: the file, the row as an editor numbers it, and the column."""
+        return f"{self.path}, row {self._rows[row]:,}, column {excerpt(column)}"
+
+    def find(self, name: str) -> str:
+        """The column that a name means, whatever its letter case and spaces."""
+        matches = [name] if name in self._numbers else self._by_spelling.get(_loose(name), [])
+        if not matches:
+            raise InputError(f"{self.path} has no column '{name}'. {nearest(name, self.columns)}")
+        if len(matches) > 1 or matches[0] in self._repeated:
+            raise InputError(f"{self.path} has several columns named '{name}'. Rename all but one.")
+        return matches[0]
+
+    def select(self, patterns: str | Iterable[str]) -> list[str]:
+        """The columns for names and patterns such as `P*`, each once, in the order asked for."""
+        chosen = []
+        for pattern in [patterns] if isinstance(patterns, str) else patterns:
+            is_name = pattern in self._numbers or _loose(pattern) in self._by_spelling
+            if is_name or not re.search(r"[*?\[]", pattern):
+                chosen.append(pattern)
+                continue
+            matches = [name for name in self.columns if fnmatch.fnmatchcase(name, pattern)] or [
+                name for name in self.columns if fnmatch.fnmatchcase(name.lower(), pattern.lower())
+            ]
+            if not matches:
+                raise InputError(
+                    f"{self.path} has no column that matches '{pattern}'. "
+                    f"{nearest(pattern, self.columns)}"
+                )
+            chosen += matches
+        return list(dict.fromkeys(map(self.find, chosen)))
+
+    def text(self, column: str) -> list[str]:
+        """The cells without surrounding spaces. `001` and `NA` stay as they are."""
+        return self._grid.text(self._numbers[self.find(column)])
+
+    def numbers(self, column: str) -> NDArray[np.float64]:
+        """NaN where a value is missing; yes and no are 1 and 0."""
+        return self.matrix([column])[:, 0]
+
+    def matrix(self, columns: Sequence[str], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """`numbers` for many columns at once, by row and column."""
+        names = [self.find(column) for column in columns]
+        numbers = np.array([self._numbers[name] for name in names], np.int64)
+        size = len(self) * len(names) * np.dtype(dtype).itemsize
+        require_memory(size + self._grid.size, f"Reading {self.path}", SMALLER)
+        values = np.empty((len(self), len(names)), dtype)
+        plain = np.ones(len(names), bool)
+        for rows in self._grid.batches(len(names)):
+            values[rows], understood = cells.plain_numbers(self._grid.short_cells(rows, numbers))
+            plain &= understood.all(axis=0)
+        if self._mark == ",":  # Then 1.234 may be a thousand and more.
+            plain &= [not (column % 1 > 0).any() for column in values.T]
+        for index in np.flatnonzero(~plain):
+            values[:, index] = self._parsed(names[index])
+        return values
+
+    def variable(self, column: str) -> "pandas.Series":
+        """Numbers, or categories where most cells are words."""
+        import pandas
+
+        name = self.find(column)
+        texts = self.text(name)
+        if not cells.are_categories(texts):
+            return pandas.Series(self.numbers(name), name=name)
+        known = [None if text.lower() in cells.MISSING_WORDS else text for text in texts]
+        return pandas.Series(pandas.Categorical(known), name=name)
+
+    @functools.cached_property
+    def _by_spelling(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for name in self._numbers:
+            spellings.setdefault(_loose(name), []).append(name)
+        return spellings
+
+    @functools.cached_property
+    def _mark(self) -> str | None:
+        """The decimal mark that the first rows prove, or that the separator implies."""
+        if self._separator is None:
+            return "."
+        marks = cells.decimal_marks(set(self._grid.first_cells()))
+        if self._separator == "," and "." in marks:
+            return "."
+        if len(marks) == 1:
+            return marks.pop()
+        return None
+
+    def _parsed(self, name: str) -> list[float]:
+        texts = self.text(name)
+        distinct = dict.fromkeys(texts)
+        truths, mark = cells.truths(distinct), self._column_mark(name, texts)
+        values = {}
+        for text in distinct:
+            word = text.lower()
+            value = np.nan if word in cells.MISSING_NUMBERS else truths.get(word)
+            values[text] = cells.number(text, mark) if value is None else value
+            if values[text] is None and mark == ",":
+                values[text] = cells.number(text, ".")
+            if values[text] is None and mark == ".":
+                values[text] = cells.number(text, ",")
+            if values[text] is None:
+                raise InputError(
+                    f"{self.place(texts.index(text), name)}: {excerpt(text)} is not a number. "
+                    "Correct it, or write NA if the value is missing."
+                )
+        return [values[text] for text in texts]
+
+    def _column_mark(self, name: str, texts: list[str]) -> str:
+        marks = cells.decimal_marks(set(texts))
+        if len(marks) == 1:
+            return marks.pop()
+        for row, text in enumerate(texts):
+            if ("," in text or "." in text) and len(
+                {cells.number(text, m) for m in ".,"} - {None}
+            ) > 1:
+                if not marks and "," in text and (self._mark or self._separator == ";"):
+                    return self._mark or ","
+                if marks or "," in text or self._mark == ",":
+                    raise InputError(
+                        f"{self.place(row, name)}: {excerpt(text)} may have a decimal mark or a "
+                        "thousands separator. Save the table with decimal points and without "
+                        "thousands separators, or as xlsx."
+                    )
+        return "."
+
+
+def read_table(path: Path, *, sheet: str | None = None) -> Table:
+    separator = None
+    if is_workbook(path):
+        rows = sheet_rows(path, sheet)
+    else:
+        lines = split_lines(read_text(path), path)
+        separator = find_separator(lines, path)
+        rows = split_rows(_drained(lines), separator, path)
+    (_, names), rows = find_header(rows, path)
+    numbers, packed = [], []
+    for number, row in _body(rows, names, path):
+        numbers.append(number)
+        packed.append(("\0".join(row) + "\0").encode())
+    if not packed:
+        raise InputError(f"{path} has a header but no rows below it. Check that it is whole.")
+    names = [" ".join(name.split()) for name in names]
+    return Table(Path(path), names, Grid(packed, len(names)), numbers, separator)
+
+
+def _drained(lines: list[str]) -> Iterator[str]:
+    """Frees each line as it is read."""
+    lines.reverse()
+    while lines:
+        yield lines.pop()
+
+
+def _body(rows: Iterator[Row], names: list[str], path: Path) -> Iterator[Row]:
+    """Rows as wide as the header, without comments."""
+    width = len(names)
+    named = max(n for n, name in enumerate(names, 1) if name)
+    for number, row in rows:
+        if row[0].startswith("#") and len(row) < named:
+            continue
+        if len(row) != width:
+            if len(row) < named or any(map(str.strip, row[width:])):
+                raise misfit((number, row), width, path)
+            row = (row + [""] * width)[:width]
+        yield number, row
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()

@@ -1,0 +1,255 @@
+"""Reads trees from Newick and NEXUS, and writes Newick. Nothing here recurses."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bootstrand.errors import InputError, counted, listing
+from bootstrand.io import nexus
+from bootstrand.io.text import SMALLER, excerpt, read_blocks
+from bootstrand.limits import require_memory
+from bootstrand.phylo.tree import Tree
+
+_QUOTED = re.compile(rf"""(?=['"])({nexus.QUOTED})""")
+_TREE_NAME = re.compile(rf"(?:{nexus.QUOTED}|[^=])*+=")
+_NEEDS_QUOTES = re.compile(r"[^A-Za-z0-9_.|/+-]")
+_OPEN, _CLOSE, _COMMA = b"(),"
+
+
+def read_trees(path: Path) -> Iterator[Tree]:
+    """Each tree in turn. Labels of internal nodes are dropped, and so are nodes with one child."""
+    count = 0
+    for count, (text, translation) in enumerate(_descriptions(path), 1):
+        where = f"{path}, tree {count:,}"
+        tree = _parse(text, where)
+        if translation:
+            tree.taxa = [translation.get(name, name) for name in tree.taxa]
+        if len(set(tree.taxa)) < len(tree.taxa):
+            name = Counter(tree.taxa).most_common(1)[0][0]
+            raise InputError(f"{where}: two taxa are named {excerpt(name)}. Rename one of them.")
+        yield tree
+    if not count:
+        raise InputError(f"{path} holds no tree. Give a Newick file or a NEXUS trees block.")
+
+
+def newick(tree: Tree, labels: Sequence[str] | None = None) -> str:
+    """One line that ends in a semicolon. `labels` has a text per node, used on internal nodes."""
+    taxa = len(tree.taxa)
+    texts = _quoted(tree.taxa)
+    texts += [""] * (len(tree.parent) - taxa) if labels is None else _quoted(labels[taxa:])
+    lengths = tree.length.tolist()
+    if not lengths[-1]:
+        lengths[-1] = np.nan
+    texts = [
+        f"{text}:{length:.10g}" if length == length else text
+        for text, length in zip(texts, lengths, strict=True)
+    ]
+    sizes, first = _places(tree)
+    opened = np.bincount(first[taxa:], minlength=taxa)[first[:taxa]].tolist()
+    before = ["," + "(" * count for count in opened] + [")"] * (len(texts) - taxa)
+    # A node is written after its last taxon; among those that share one, children come first.
+    order = np.argsort(first + sizes, kind="stable").tolist()
+    return "".join([before[node] + texts[node] for node in order])[1:] + ";"
+
+
+def match_taxa(tree: Tree, names: Sequence[str], path: Path) -> Tree:
+    """The tree with its taxa numbered and spelt as in `names`."""
+    numbers = _numbers(tree.taxa, names, path)
+    parent, length = tree.parent.copy(), tree.length.copy()
+    parent[numbers], length[numbers] = tree.parent[: len(names)], tree.length[: len(names)]
+    return Tree(list(names), parent, length)
+
+
+def _descriptions(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
+    """The Newick text of each tree, and the names that its labels stand for."""
+    in_nexus, translation = False, {}
+    for statement in nexus.statements(read_blocks(path), path):
+        in_nexus = in_nexus or nexus.is_nexus(statement)
+        if not in_nexus:
+            if statement.strip():
+                yield statement, {}
+            continue
+        command, rest = nexus.command(statement)
+        if command == "taxlabels":
+            labels = nexus.words(rest)
+            numbered = {str(number): label for number, label in enumerate(labels, 1)}
+            translation = numbered | {label: label for label in labels}
+        elif command == "translate":
+            translation = _translation(rest, path)
+        elif command in ("tree", "utree"):
+            name = _TREE_NAME.match(rest)
+            yield rest[name.end() if name else 0 :], translation
+
+
+def _translation(text: str, path: Path) -> dict[str, str]:
+    translation = {}
+    for entry in re.findall(rf"(?:{nexus.QUOTED}|[^,])++", text):
+        key, name = nexus.first_word(entry)
+        if key and not name.strip():
+            raise InputError(f"{path}: the translate table gives no name for {excerpt(key)}.")
+        translation[key] = nexus.unquote(name.strip())
+    translation.pop("", None)
+    return translation
+
+
+def _parse(text: str, where: str) -> Tree:
+    quoted: list[str] = []
+    if "'" in text or '"' in text:
+        parts = _QUOTED.split(text)
+        text, quoted = "\0".join(parts[::2]), parts[1::2]
+    text = text.replace("\n", "").strip()
+    if not text.startswith("("):
+        raise InputError(
+            f"{where} starts with {excerpt(text, 30)}, where a tree starts with '('. "
+            "Give a Newick or NEXUS file."
+        )
+    if len(text) > 2**22:
+        require_memory(400 * sum(map(text.count, "(,")), f"Reading {where}", SMALLER)
+    # Piece k is the text before mark k. Unless that mark opens a group, the piece is a node.
+    marks = np.frombuffer(text.encode().translate(None, _NOT_MARKS) + b",", np.uint8)
+    is_node = marks != _OPEN
+    is_taxon = np.append(True, marks[:-1] != _CLOSE)
+    depth = np.append(0, np.cumsum((marks == _OPEN).astype(np.int64) - (marks == _CLOSE))[:-1])
+    if depth[-1] != 0 or depth[1:-1].min(initial=1) < 1 or not is_taxon[~is_node].all():
+        raise InputError(
+            f"{where}: the parentheses do not match. Check that the file is whole, that each tree "
+            "ends in ';', and that names with punctuation stand in 'quotes'."
+        )
+    if stray := re.search(r"\([^(),]*?[^(),\s][^(),]*+\(|,\s*+[^(),][^(),]*+\(", text):
+        raise InputError(
+            f"{where}: a name is followed by '(' at {excerpt(stray[0][1:])}. Add the missing "
+            "comma, or put the name in 'quotes'."
+        )
+    nodes = [node.partition(":") for node in text.replace("(", "").replace(")", ",").split(",")]
+    is_taxon, depth = is_taxon[is_node], depth[is_node]
+    labels = _restored([node[0].strip() for node in nodes], quoted)
+    taxa = [labels[node] for node in np.flatnonzero(is_taxon).tolist()]
+    if "" in taxa:
+        raise InputError(f"{where}: taxon {taxa.index('') + 1:,} has no name. Name every taxon.")
+    return _assemble(taxa, is_taxon, depth, _lengths([node[2] for node in nodes], where))
+
+
+_NOT_MARKS = bytes(set(range(256)) - set(b"(),"))
+
+
+def _restored(labels: list[str], quoted: list[str]) -> list[str]:
+    """Puts back the quoted words, which NUL characters stood for."""
+    if not quoted:
+        return labels
+    words = map(nexus.unquote, quoted)
+    return [
+        next(words) if label == "\0" else re.sub("\0", lambda _: next(words), label)
+        for label in labels
+    ]
+
+
+def _lengths(texts: list[str], where: str) -> NDArray[np.float64]:
+    lengths = []
+    for text in texts:
+        try:
+            lengths.append(float(text) if text else np.nan)
+        except ValueError:
+            raise InputError(
+                f"{where}: {excerpt(text)} follows a colon but is no branch length. "
+                "Put names with punctuation in 'quotes'."
+            ) from None
+    if np.isinf(lengths := np.array(lengths)).any():
+        raise InputError(f"{where} has a branch of infinite length. Correct or remove it.")
+    return lengths
+
+
+def _assemble(
+    taxa: list[str],
+    is_taxon: NDArray[np.bool_],
+    depth: NDArray[np.int64],
+    length: NDArray[np.float64],
+) -> Tree:
+    """From nodes in the order written, where a parent is the next node that is one level up."""
+    count = len(depth)
+    keys = depth * count + np.arange(count)
+    ordered = np.sort(keys)
+    parent = ordered[np.searchsorted(ordered, keys - count)] % count
+    parent[-1] = -1
+    is_fork = np.bincount(parent[:-1], minlength=count) > 1
+    for node in np.flatnonzero(~is_fork & ~is_taxon)[::-1].tolist():
+        parent[node - 1] = parent[node]  # An only child is written just before its parent.
+        if not np.isnan(length[node]):
+            length[node - 1] = length[node] + np.nan_to_num(length[node - 1])
+    kept = np.append(np.flatnonzero(is_taxon), np.flatnonzero(is_fork))
+    numbers = np.full(count + 1, -1, np.int32)
+    numbers[kept] = np.arange(len(kept))
+    return Tree(taxa, numbers[parent[kept]], length[kept])
+
+
+def _quoted(names: Sequence[str]) -> list[str]:
+    if not _NEEDS_QUOTES.search("".join(names)):
+        return list(names)
+    return [
+        "'" + name.replace("'", "''") + "'" if _NEEDS_QUOTES.search(name) else name
+        for name in names
+    ]
+
+
+def _places(tree: Tree) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """How many taxa each node has, and how many are written before them."""
+    parent = tree.parent.tolist()
+    sizes = [1] * len(tree.taxa) + [0] * (len(parent) - len(tree.taxa))
+    first = [0] * len(parent)
+    for node in range(tree.root):
+        first[node] = sizes[parent[node]]
+        sizes[parent[node]] += sizes[node]
+    for node in range(tree.root - 1, -1, -1):
+        first[node] += first[parent[node]]
+    return np.array(sizes), np.array(first)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name)).strip("_")
+
+
+# What tree programs make of a name, mildest first: they replace spaces or all punctuation by
+# underscores, or keep only the first word of a FASTA header.
+_SPELLINGS: list[Callable[[str], str]] = [
+    str,
+    lambda name: name.replace(" ", "_"),
+    _plain,
+    lambda name: _plain(name.partition(" ")[0]),
+]
+
+
+def _numbers(taxa: list[str], names: Sequence[str], path: Path) -> list[int]:
+    unclaimed = {name: number for number, name in enumerate(names)}
+    if len(taxa) == len(names) and unclaimed.keys() == set(taxa):
+        return [unclaimed[taxon] for taxon in taxa]
+    numbers: dict[str, int] = {}
+    for spell in _SPELLINGS:
+        ours = _unique(list(unclaimed), spell)
+        # Two full names that share only their first word are different taxa.
+        spell_taxon = _plain if spell is _SPELLINGS[-1] else spell
+        theirs = _unique([taxon for taxon in taxa if taxon not in numbers], spell_taxon)
+        for spelling in ours.keys() & theirs.keys():
+            numbers[theirs[spelling]] = unclaimed.pop(ours[spelling])
+    extra = [taxon for taxon in taxa if taxon not in numbers]
+    if extra or unclaimed:
+        faults = [
+            f"{verb} {counted(len(group), 'taxon', 'taxa')}{remark} ({listing(map(excerpt, group))})"
+            for verb, group, remark in (("lacks", unclaimed, ""), ("has", extra, " too many"))
+            if group
+        ]
+        raise InputError(
+            f"{path}: the tree {' and '.join(faults)}. All trees and the alignment must have "
+            "the same taxa."
+        )
+    return [numbers[taxon] for taxon in taxa]
+
+
+def _unique(names: list[str], spell: Callable[[str], str]) -> dict[str, str]:
+    """The spellings that only one name has, with that name."""
+    spellings = [spell(name) for name in names]
+    counts = Counter(spellings)
+    return {key: name for key, name in zip(spellings, names, strict=True) if counts[key] == 1}
