@@ -1,0 +1,164 @@
+"""The steps of `kind: statistic`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from bootstrand.analyses.statistic.methods import needs_errors
+from bootstrand.analyses.statistic.problem import Problem, Resampling
+from bootstrand.analyses.statistic.result import BootstrapResult
+from bootstrand.analyses.statistic.settings import StatisticSettings
+from bootstrand.analyses.statistic.tables import reported
+from bootstrand.analyses.statistic.target import Target
+from bootstrand.analyses.steps import Arrays, Prepared
+from bootstrand.analyses.user_code import code_sources, load_code
+from bootstrand.errors import InputError, listing
+from bootstrand.io import cells
+from bootstrand.io.tables import Table, read_table
+from bootstrand.limits import require_memory
+from bootstrand.models.formulas import Formula
+from bootstrand.models.moments import Moments
+from bootstrand.models.order_statistics import Windows
+from bootstrand.report.result import Result
+
+_ROLES = ("by", "strata", "groups", "combine")
+
+
+def prepare(settings: StatisticSettings, cores: int) -> Prepared:
+    table = read_table(settings.table.path, sheet=settings.sheet)
+    roles = {role: table.find(name) for role in _ROLES if (name := getattr(settings, role))}
+    columns = table.select(settings.columns) or [
+        name for name in table.columns if name not in roles.values()
+    ]
+    takes_words = settings.formula or any(code_sources(settings.statistic))
+    if settings.formula:
+        columns = Formula(settings.formula, columns).columns
+    elif not settings.columns and not takes_words:
+        columns = [
+            name for name in columns if not cells.are_categories(table.text(name))
+        ] or columns
+    arrays, levels = {}, {}
+    for number, name in enumerate(names := list(dict.fromkeys([*columns, *roles.values()]))):
+        if name in columns and not takes_words or _are_numbers(table, name, name in columns, roles):
+            arrays[f"column{number}"] = table.numbers(name)
+        else:
+            levels[name], arrays[f"column{number}"] = _coded(table.text(name))
+    facts = {"names": names, "levels": levels, "columns": columns, "roles": roles}
+    prepared = Prepared(arrays, facts, seconds=0.0, memory=0)
+    problem = _problem(settings, prepared)
+    statistic = problem.statistic
+    if (settings.prior or settings.combine) and len(statistic.terms) > 1:
+        raise InputError(
+            f"`prior` and `combine` need a statistic with one term, not {listing(statistic.terms)}."
+        )
+    fast = isinstance(statistic, Moments | Windows) and not problem.model
+    work = statistic.rows * len(statistic.terms)
+    prepared.seconds = 3e-9 * work if fast else 3e-5 + 3e-8 * work
+    prepared.memory = 200 * work + 2**24
+    prepared.block = int(np.clip(2**22 // work if fast else 2**14 // statistic.rows, 1, 1024))
+    prepared.most_per_chunk = max(2**22 // len(statistic.terms), prepared.block)
+    return prepared
+
+
+def replicate(settings: StatisticSettings, prepared: Prepared, start: int, stop: int) -> Arrays:
+    problem, block = _problem(settings, prepared), prepared.block
+    require_memory(
+        48 * settings.replicates * len(problem.statistic.terms),
+        f"Keeping {settings.replicates:,} replicates",
+        "Ask for fewer.",
+    )
+    studentize = needs_errors(problem, settings.intervals or ["auto"])
+    # Block by block, since a matrix product's last digit can depend on its shape.
+    parts = [
+        problem.replicate(settings.seed, first, min(first + block, stop), studentize)
+        for first in range(start, stop, block)
+    ]
+    return _joined(parts)
+
+
+def summarize(
+    settings: StatisticSettings, prepared: Prepared, chunks: Iterable[Arrays], cores: int
+) -> Result:
+    problem, arrays = _problem(settings, prepared), _joined(list(chunks))
+    # The first failure is named in the warnings, whichever process or thread met it.
+    problem.statistic.first_failure = None
+    for first in np.flatnonzero(np.isnan(arrays["values"]).any(axis=1))[:1].tolist():
+        problem.replicate(settings.seed, first, first + 1, False)
+    asked = settings.intervals or ["auto"]
+    result = BootstrapResult(problem, settings.seed, arrays, settings.level, asked, settings.checks)
+    prior = load_code(settings.prior) if settings.prior else None
+    return reported(result, settings, prior, _parallel_problems(settings, prepared))
+
+
+def _are_numbers(table: Table, name: str, is_data: bool, roles: dict[str, str]) -> bool:
+    """Labels stay text, so that patients 1.1 and 1.10 differ. Numbers in `by` sort as numbers."""
+    texts = table.text(name)
+    if is_data:
+        return not cells.are_categories(texts)
+    known = {text for text in texts if text.lower() not in cells.MISSING_WORDS}
+    return name == roles.get("by") and all(map(cells.is_number, known))
+
+
+def _coded(texts: list[str]) -> tuple[list[str], Any]:
+    levels = sorted(text for text in set(texts) if text.lower() not in cells.MISSING_WORDS)
+    codes = {level: code for code, level in enumerate(levels)}
+    return levels, np.array([codes.get(text, -1) for text in texts])
+
+
+def _columns(prepared: Prepared) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    for number, name in enumerate(prepared.facts["names"]):
+        columns[name] = prepared.arrays[f"column{number}"]
+        if name in prepared.facts["levels"]:
+            import pandas as pd
+
+            columns[name] = pd.Categorical.from_codes(columns[name], prepared.facts["levels"][name])
+    return columns
+
+
+def _problem(settings: StatisticSettings, prepared: Prepared) -> Problem:
+    if "problem" not in prepared.loaded:
+        roles = prepared.facts["roles"]
+        statistic, kernel, parametric = (
+            load_code(name) if name and any(code_sources(name)) else name
+            for name in (settings.statistic, settings.kernel, settings.parametric)
+        )
+        target = Target(
+            statistic,  # type: ignore[arg-type]
+            columns=prepared.facts["columns"],
+            by=roles.get("by"),
+            kernel=kernel,  # type: ignore[arg-type]
+            **settings.model_dump(include={"formula", "quantiles", "points", "trim"}),
+        )
+        resampling = Resampling(
+            strata=roles.get("strata"),
+            groups=roles.get("groups"),
+            parametric=parametric,
+            **settings.model_dump(include={"block", "m", "rate", "bayesian"}),
+        )
+        try:
+            prepared.loaded["problem"] = Problem(_columns(prepared), target, resampling)
+        except InputError as error:
+            raise InputError(f"{settings.table.path}: {error}") from None
+    return prepared.loaded["problem"]
+
+
+def _parallel_problems(settings: StatisticSettings, prepared: Prepared) -> dict[str, Problem]:
+    if not settings.combine:
+        return {}
+    whole, columns = _problem(settings, prepared), _columns(prepared)
+    labels, problems = columns[prepared.facts["roles"]["combine"]], {}
+    for label in getattr(labels, "categories", ()):
+        part = {name: values[labels == label] for name, values in columns.items()}
+        try:
+            problems[label] = Problem(part, whole.target, whole.resampling)
+        except InputError as error:
+            raise InputError(
+                f"{settings.table.path}, {settings.combine} {label}: {error}"
+            ) from None
+    return problems
+
+
+def _joined(parts: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
