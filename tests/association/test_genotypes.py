@@ -41,6 +41,16 @@ def test_mutation_lists(write, mixtures, call):
     assert found == {"P69": [0, 1, 1, 0], "P103": [1, 1, 1, 0], "P184": [call, -1, 0, 0]}
 
 
+def test_hivdb_headers_may_be_respelt_and_drug_lists_retyped(write):
+    header, rows = LISTS.split("\n", 1)
+    header = header.replace("List", " list").upper()
+    table = write("b.csv", header + "\n" + rows.replace('"AZT, 3TC"', "azt/3tc."))
+    assert calls(table=table, positions="1-200") == calls(
+        table=write("a.csv", LISTS), positions="1-200"
+    )
+    np.testing.assert_array_equal(load(table=table).traits.numbers("3TC"), [1, 0, np.nan, 1])
+
+
 def test_one_marker_per_amino_acid(write):
     found = calls(table=write("a.csv", LISTS), positions=[60, 110], per="amino acid")
     assert list(found) == ["T69S", "T69ins", "T69del", "K103N", "K103R", "K103S"]
@@ -156,6 +166,7 @@ def test_the_kind_of_file_is_told_by_content(write):
         (["id,P1\n1,-\n2,-\n3,N?\n"], {}, "row 4, column 'P1': 'N?' is no amino acid"),
         (["A,P1\n1,0\n0,2\n"], {}, "row 3, column 'P1': 2 is neither 0 nor 1"),
         (["A,B\n1,0\n0,1\n"], {}, "not clear which columns"),
+        (["Gene,a,b\n,1,0\n"], {"metadata": TRAITS}, "row 2, column 'Gene': the gene has no name"),
         ([VCF], {}, "Give a table of traits as `metadata`"),
         ([VCF], {"metadata": "id,x\nq,1\nr,2\n"}, "No sample of"),
         ([VCF], {"metadata": "id,x\na,1\na,2\n"}, "'a' also names an earlier row"),

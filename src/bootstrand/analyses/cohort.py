@@ -52,7 +52,7 @@ def load_cohort(
         raise InputError(
             f"`reference` names a sequence, but {paths[0]} is no alignment. Remove it."
         )
-    files = [] if layout else [read_table(path) for path in paths]
+    files = [] if layout else [read_table(path, sheet=settings.sheet) for path in paths]
     for number, path in enumerate(paths):
         if len(paths) > 1 and (layout or not hivdb.is_hivdb(files[number])):
             raise InputError(
@@ -149,7 +149,7 @@ def _with_metadata(cohort: Cohort, metadata: Table, column: str | None) -> Cohor
     own = cohort.traits
     key = metadata.find(column or metadata.id_column)
     if key not in own.columns:
-        key = hivdb.isolate_column(own) or own.id_column
+        key = hivdb.column(own, "IsolateID", "SeqID", "IsolateName") or own.id_column
     samples = own.text(key)
     part, notes = match_samples(samples, metadata, column, str(cohort.path))
     joined = replace(
@@ -165,7 +165,10 @@ def _from_hivdb(settings: GenotypeSettings, files: list[Table]) -> Cohort:
     isolates = isolates.of_samples(rows)
     sites, range_notes = hivdb.read_sites(isolates, settings.positions)
     drugs = hivdb.drugs_taken([isolates.text(name) for name in hivdb.drug_lists(isolates)])
-    genotype = [hivdb.MUTATION_LIST, *hivdb.position_columns(isolates)]
+    genotype = [
+        hivdb.column(isolates, hivdb.MUTATION_LIST) or "",
+        *hivdb.position_columns(isolates),
+    ]
     traits = Traits(isolates.parts, drugs).without(genotype)
     markers = call_markers(sites, settings.per, settings.mixtures)
     return Cohort(files[0].path, "hivdb", markers, traits, notes + range_notes)

@@ -29,6 +29,9 @@ class GenotypeSettings(Settings):
     metadata: Source | None = Field(
         None, description="A table of traits or exposures, joined to the genotypes by sample name."
     )
+    sheet: Name | None = Field(
+        None, description="The sheet of `table`, in a workbook; by default the first with data."
+    )
     sample_column: Name | None = Field(
         None, description="The column of `metadata` with the names; by default the best match."
     )

@@ -83,6 +83,7 @@ def call_markers(
     seen = sites.seen.take(site, axis=1)
     calls = (seen & wanted != 0).view(np.int8)
     if mixtures != "mutant":
-        calls[(calls == 1) & (seen & ~wanted != 0)] = MISSING if mixtures == "missing" else 0
+        mixed = (calls == 1) & (seen & sites.reference[site] != 0)
+        calls[mixed] = MISSING if mixtures == "missing" else 0
     calls -= seen == 0
     return Markers(names, calls, sites.positions[site])

@@ -1,6 +1,7 @@
 """Exports of the Stanford HIV Drug Resistance Database: mutation lists, P1..Pn, drug lists."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from bootstrand.errors import InputError, counted
 from bootstrand.io.genotypes import Sites
 from bootstrand.io.tables import Table
+from bootstrand.io.text import excerpt
 
 MUTATION_LIST = "CompMutList"
 PROTEASE_LENGTH = 99
@@ -18,13 +20,19 @@ _ALLELES = (*_LETTERS[:21], "ins", "del", "consensus")
 _BIT = {letter: 1 << bit for bit, letter in enumerate(_LETTERS)}
 _CONSENSUS = _BIT["-"]
 _MUTATION = re.compile(r"([A-Z])(\d{1,4})(\D+)")
-_DRUG_LIST = re.compile(r"(PI|RTI|NRTI|NNRTI|INI|INSTI|CAI)List", re.IGNORECASE)
-_NO_DRUG_NAMED = re.compile(r"|unknown|na|n/a|(pi|rti|nrti|nnrti|ini|insti|cai)s?", re.IGNORECASE)
+_DRUG_LIST = re.compile(r"(PI|RTI|NRTI|NNRTI|INI|INSTI|CAI)[ _.]?List", re.IGNORECASE)
+_NO_DRUG_NAMED = re.compile(r"|unknown|na|(pi|rti|nrti|nnrti|ini|insti|cai)s?", re.IGNORECASE)
+
+
+def column(table: Table, *names: str) -> str | None:
+    """The first of HIVDB's columns that the table has, in any letter case and with any spacing."""
+    spelt = {re.sub(r"[\W_]", "", name).lower(): name for name in table.columns}
+    return next((spelt[name.lower()] for name in names if name.lower() in spelt), None)
 
 
 def position_columns(table: Table) -> list[str]:
     """The P1..Pn columns, if they hold amino acids and not numbers."""
-    columns = [name for name in table.columns if re.fullmatch(r"P\d{1,4}", name)]
+    columns = [name for name in table.columns if re.fullmatch(r"[Pp]\d{1,4}", name)]
     cells = [cell for name in columns[:: len(columns) // 8 + 1] for cell in table.text(name)]
     residues = sum(cell == "-" or (len(cell) == 1 and cell.isalpha()) for cell in cells)
     numeric = any(cell[:1].isdigit() for cell in cells)
@@ -32,16 +40,11 @@ def position_columns(table: Table) -> list[str]:
 
 
 def is_hivdb(table: Table) -> bool:
-    return MUTATION_LIST in table.columns or bool(position_columns(table))
+    return bool(column(table, MUTATION_LIST) or position_columns(table))
 
 
 def drug_lists(table: Table) -> list[str]:
     return [name for name in table.columns if _DRUG_LIST.fullmatch(name)]
-
-
-def isolate_column(table: Table) -> str | None:
-    names = ("IsolateID", "SeqID", "IsolateName")
-    return next((name for name in names if name in table.columns), None)
 
 
 def require_alike(tables: Sequence[Table]) -> None:
@@ -60,7 +63,10 @@ def drugs_taken(lists: Sequence[Sequence[str]]) -> dict[str, NDArray[np.float64]
     taken: dict[str, NDArray[np.float64]] = {}
     for cells in lists:
         distinct, which = np.unique(cells, return_inverse=True)
-        named = [{word.strip().upper() for word in re.split("[,;+]", cell)} for cell in distinct]
+        plain = [
+            unicodedata.normalize("NFKC", cell).upper().replace("N/A", "") for cell in distinct
+        ]
+        named = [set(re.findall(r"\w[\w-]*", cell) or [""]) for cell in plain]
         vague = np.array([any(map(_NO_DRUG_NAMED.fullmatch, words)) for words in named])
         for drug in sorted(set().union(*named) - {"NONE"}):
             if not _NO_DRUG_NAMED.fullmatch(drug):
@@ -95,10 +101,10 @@ def read_sites(table: Table, span: Sequence[int] | None) -> tuple[Sites, list[st
             "may pass for wild type."
         )
     inside = (position >= first) & (position <= last)
-    positions, column = np.unique(position[inside], return_inverse=True)
+    positions, site = np.unique(position[inside], return_inverse=True)
     matrix = np.full((len(table), len(positions)), _CONSENSUS, np.uint32)
-    matrix[sample[inside], column] = 0
-    np.bitwise_or.at(matrix, (sample[inside], column), seen[inside])
+    matrix[sample[inside], site] = 0
+    np.bitwise_or.at(matrix, (sample[inside], site), seen[inside])
     overreach = len(positions) and (positions[0] < low - 10 or positions[-1] > high + 10)
     return _sites(matrix, positions, consensus), [note] if span is None or overreach else []
 
@@ -110,11 +116,11 @@ def _from_columns(table: Table, columns: list[str]) -> Sites:
         bits = {cell: _bits(cell) for cell in set(cells)}
         for row in (cells.index(cell) for cell, value in bits.items() if value is None):
             raise InputError(
-                f"{table.place(row, name)}: '{cells[row]}' is no amino acid. "
+                f"{table.place(row, name)}: {excerpt(cells[row])} is no amino acid. "
                 "Write letters, - for the consensus, or . where nothing was sequenced."
             )
         matrix[:, i] = [bits[cell] or 0 for cell in cells]
-    consensus = _mutations(table)[3] if MUTATION_LIST in table.columns else {}
+    consensus = _mutations(table)[3] if column(table, MUTATION_LIST) else {}
     return _sites(matrix, np.array([int(name[1:]) for name in columns]), consensus)
 
 
@@ -147,7 +153,8 @@ def _mutations(
     table: Table,
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.uint32], dict[int, str]]:
     """Each listed mutation's sample, position and alleles; and the consensus by position."""
-    lists = [cell.replace(",", " ").replace(";", " ").split() for cell in table.text(MUTATION_LIST)]
+    name = column(table, MUTATION_LIST) or MUTATION_LIST
+    lists = [cell.replace(",", " ").replace(";", " ").split() for cell in table.text(name)]
     words = [word for cell in lists for word in cell]
     sample = np.repeat(np.arange(len(lists)), [len(cell) for cell in lists])
     number = {word: i for i, word in enumerate(dict.fromkeys(words))}
@@ -157,8 +164,10 @@ def _mutations(
         if match and (bits := _bits(match[3])) is not None:
             parsed[i] = ord(match[1]), int(match[2]), bits
         elif word.lower() not in ("none", "null"):
-            place = table.place(int(sample[words.index(word)]), MUTATION_LIST)
-            raise InputError(f"{place}: '{word}' is no mutation. Write them like K103N or M46MI.")
+            place = table.place(int(sample[words.index(word)]), name)
+            raise InputError(
+                f"{place}: {excerpt(word)} is no mutation. Write them like K103N or M46MI."
+            )
     letter, position, seen = parsed[[number[word] for word in words]].T
     votes = np.zeros((position.max(initial=0) + 1, 128), np.int64)
     np.add.at(votes, (position, letter), 1)
@@ -190,21 +199,18 @@ def _common_range(sample: NDArray[np.int64], position: NDArray[np.int64]) -> tup
 def distinct_isolates(table: Table) -> tuple[NDArray[np.intp], list[str]]:
     """The rows to use, with notes: each isolate once, and no incomplete mutation list."""
     rows, notes = np.arange(len(table)), []
-    naming = sorted({"IsolateID", "SeqID"}.intersection(table.columns))[:1]
-    if not naming and {"PtID", "IsolateName"} <= set(table.columns):
-        naming = ["PtID", "IsolateName"]
-    if naming:
+    number = column(table, "IsolateID", "SeqID")
+    naming = [number] if number else [column(table, "PtID"), column(table, "IsolateName")]
+    if all(naming):
         first: dict[object, int] = {}
-        for row, isolate in enumerate(zip(*map(table.text, naming), strict=True)):
+        for row, isolate in enumerate(zip(*map(table.text, filter(None, naming)), strict=True)):
             first.setdefault(isolate if all(isolate) else row, row)
         rows = np.array(list(first.values()))
     if repeats := len(table) - len(rows):
         notes.append(f"{counted(repeats, 'row')} repeated an isolate, which counts once.")
-    flag = "CompleteMutationListAvailable"
-    if flag in table.columns and not position_columns(table):
-        partial = np.array([cell.lower() in ("no", "false", "0") for cell in table.text(flag)])[
-            rows
-        ]
+    flag = column(table, "CompleteMutationListAvailable")
+    if flag and not position_columns(table):
+        partial = np.isin(np.char.lower(table.text(flag)), ["no", "false", "0"])[rows]
         if partial.any():
             isolates = counted(int(partial.sum()), "isolate")
             notes.append(f"Left out {isolates} with no complete mutation list.")

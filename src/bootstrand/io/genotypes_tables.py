@@ -21,15 +21,15 @@ _BATCH = 2000
 
 
 def is_gene_presence(table: Table) -> bool:
-    return table.id_column.lower() == "gene"
+    names = {name.lower() for name in table.columns}
+    return table.id_column.lower() == "gene" or {"gene", "annotation"} <= names
 
 
 def gene_presence(table: Table) -> tuple[list[str], Markers]:
     """The samples, which are the columns, and their genes."""
+    genes = table.find("gene") if is_gene_presence(table) else table.id_column
     samples = [
-        name
-        for name in table.columns
-        if name != table.id_column and not _ROARY_COLUMNS.fullmatch(name)
+        name for name in table.columns if name != genes and not _ROARY_COLUMNS.fullmatch(name)
     ]
     if not samples:
         raise InputError(f"{table.path} lists genes but no samples. Give the whole file.")
@@ -40,7 +40,12 @@ def gene_presence(table: Table) -> tuple[list[str], Markers]:
     else:
         batches = [_as_calls(table.matrix(names, np.float32)) for names in _batches(samples)]
         calls = np.concatenate([batch.T for batch in batches])
-    return samples, Markers(table.text(table.id_column), calls)
+    names = table.text(genes)
+    if "" in names:
+        raise InputError(
+            f"{table.place(names.index(''), genes)}: the gene has no name. Give it one."
+        )
+    return samples, Markers(names, calls)
 
 
 def named_like_mutations(columns: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bootstrand.jit import kernel
 from bootstrand.models.exponential import exp
-from bootstrand.models.linalg import Floats, dot, largest, orthogonalize, sweep
+from bootstrand.models.linalg import ZERO, Floats, dot, largest, orthogonalize, sweep
 
 Family = Literal["linear", "logistic", "poisson", "negative_binomial"]
 _LINEAR, _LOGISTIC, _POISSON, _NEGATIVE_BINOMIAL = range(4)
@@ -132,7 +132,7 @@ def _fit_batch(
     inverse, nulls, meat = np.empty((rank, rank)), np.empty((rank, rank)), np.empty((rank, rank))
     for fit in range(len(converged)):
         weight, response = weights[fit % len(weights)], responses[fit % len(responses)]
-        rows, total = 0, 0.0
+        rows, total = ZERO, 0.0
         for i in range(all_rows):
             kept[rows], y[rows], w[rows], eta[rows] = i, response[i], weight[i], offset[i]
             rows += weight[i] != 0

@@ -1,5 +1,7 @@
 """Linear algebra for designs that may lose rank."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,8 @@ from bootstrand.jit import kernel
 
 Floats = NDArray[np.float64]
 
+ZERO: Any = np.int64(0)
+"""Starts a counter in a kernel. With a plain 0, numba compiles its callees a second time."""
 LEAST_PIVOT = 1e-10
 """A column is aliased when earlier ones leave less than this share of its sum of squares."""
 

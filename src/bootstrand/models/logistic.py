@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from bootstrand.jit import kernel
 from bootstrand.models.exponential import exp
 from bootstrand.models.glm import add_product, damping, undetermined
-from bootstrand.models.linalg import Floats, dot, largest, orthogonalize, sweep
+from bootstrand.models.linalg import ZERO, Floats, dot, largest, orthogonalize, sweep
 
 Integers = NDArray[np.int64]
 
@@ -189,7 +189,7 @@ def _fit(
     steps, lacking = np.empty(size, np.int64), np.empty(size, np.int64)
     for slot in range(size):
         holds[slot] = -1
-    waiting = 0
+    waiting = ZERO
     while True:
         count = 0
         for slot in range(size):

@@ -1,7 +1,7 @@
 """Figures of many z values: their histogram, its replicates, and a map by position."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 _CURVES = 10
+_UPRIGHT: dict[str, Any] = {"rotation": 90, "fontsize": 7, "ha": "center", "va": "top"}
 _MOST_RESPONSES, _MOST_PREDICTORS = 80, 30
 
 
@@ -92,7 +93,9 @@ def z_map(z: Floats, q: Floats, responses: Sequence[str], predictors: Sequence[s
         mesh = axes.pcolormesh(shown, cmap=colours, vmin=-reach, vmax=reach)
         y, x = (found < 0.05).nonzero()
         axes.plot(x + 0.5, y + 0.5, "o", color=style.BLACK, markersize=2)
-        axes.set_xticks(np.arange(len(columns)) + 0.5, labels, rotation=90, fontsize=7)
+        axes.set_xticks([])
+        for column, label in enumerate(labels):  # As ticks, these take twice as long to draw.
+            axes.text(column + 0.55, len(rows) + 0.15, label, **_UPRIGHT)
         axes.set_yticks(np.arange(len(rows)) + 0.5, [_short(predictors[i]) for i in rows])
         axes.invert_yaxis()
         axes.tick_params(length=0)

@@ -1,29 +1,17 @@
-"""Decides the model: predictors, covariates, ancestry and groups, and checks their overlap."""
+"""The columns of the model, how they overlap, and what each effect is compared with."""
 
-import math
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bootstrand.analyses.association.settings import AssociationSettings
-from bootstrand.analyses.cohort import Cohort, least_count
-from bootstrand.errors import InputError, counted, listing
-from bootstrand.io.cells import MISSING_NUMBERS, MISSING_WORDS, are_categories
-from bootstrand.io.genotypes_tables import named_like_mutations
-from bootstrand.io.traits import Traits
-from bootstrand.models.ancestry import confounding_components, leading_components
+from bootstrand.analyses.cohort import Cohort
+from bootstrand.errors import InputError, listing
 from bootstrand.models.linalg import Floats, orthogonalize
 
 HIGH_INFLATION = 10
 COMMON_SHARE = 0.03
 """By default, a drug is a predictor when about this share of samples can show its effect."""
-LEAST_ANCESTRY_MARKERS = 100
-"""With fewer, a principal component is one mutation's own pattern rather than ancestry."""
-
-_IDENTIFIER = re.compile(r".*ID|(?i:(.*[ _.])?id|sample|name|isolate|strain|patient|.*year)")
 
 
 @dataclass
@@ -52,59 +40,11 @@ class Design:
 
     @property
     def matrix(self) -> Floats:
-        return _matrix([*self.covariates, *self.predictors])
+        columns = [term.values for term in (*self.covariates, *self.predictors)]
+        return np.column_stack([np.ones(len(columns[0])), *columns])
 
 
-def named_columns(settings: AssociationSettings) -> list[str]:
-    group = [settings.group] if settings.group and settings.group.lower() != "none" else []
-    return [*settings.predictors, *(settings.adjust or []), *group]
-
-
-def build_design(cohort: Cohort, settings: AssociationSettings) -> Design:
-    notes = list(cohort.notes)
-    adjust = cohort.traits.select(settings.adjust or [])
-    group = _group_column(cohort, settings.group)
-    names = cohort.traits.select(settings.predictors) or _usual_predictors(cohort, [*adjust, group])
-    if both := set(names) & {*adjust, group}:
-        raise InputError(
-            f"{listing(both)} is in `predictors` and in `adjust` or `group`. Keep one."
-        )
-    labels = set(cohort.traits.select(settings.categorical))
-    labels |= {name for name in (*names, *adjust) if are_categories(cohort.traits.text(name))}
-    cohort = _complete_samples(cohort, [*names, *adjust], labels, notes)
-    predictors = [term for name in names for term in _terms(cohort.traits, name, labels)]
-    covariates = [term for name in adjust for term in _terms(cohort.traits, name, labels)]
-    ancestry, told = _ancestry(cohort, settings, predictors, [*names, *adjust], notes)
-    design = Design(cohort, predictors, covariates + ancestry, adjust + told, group, None, notes)
-    if (columns := design.matrix.shape[1]) >= len(cohort.traits):
-        raise InputError(
-            f"{cohort.path}: {counted(len(cohort.traits), 'sample')} cannot determine "
-            f"{columns:,} coefficients. Use fewer `predictors`, or fewer covariates in `adjust`."
-        )
-    if cohort.traits.drugs and not settings.predictors:
-        _choose_reference_drugs(design)
-    _drop_aliased(design)
-    _note_inflation(design)
-    _name_alternatives(design)
-    if group:
-        design.groups = _group_numbers(cohort.traits, group, notes)
-    return design
-
-
-def least_carriers(design: Design, settings: AssociationSettings) -> int:
-    """By default, enough that chance alone gives the rarest predictor two of them.
-
-    With fewer, the upper tail of z is ten times too heavy, and q finds false effects.
-    """
-    least = least_count(design.cohort, settings)
-    if settings.min_count or design.cohort.layout == "wide":
-        return least
-    binary = [term.is_binary for term in design.predictors]
-    rarest = _telling_shares(design)[binary].min(initial=1)
-    return max(least, min(math.ceil(2 / rarest), len(design.cohort.traits) // 20))
-
-
-def _telling_shares(design: Design) -> Floats:
+def telling_shares(design: Design) -> Floats:
     """The variance that the rest of the model leaves in each predictor.
 
     For 0/1 values it is about the share of samples on the smaller side of the comparison.
@@ -121,151 +61,7 @@ def variance_inflation(design: Design) -> Floats:
     return np.where(aliased, 0, inflation)[-count:]
 
 
-def _matrix(terms: Sequence[Term]) -> Floats:
-    return np.column_stack([np.ones(len(terms[0].values)), *(term.values for term in terms)])
-
-
-def _group_column(cohort: Cohort, asked: str | None) -> str | None:
-    if asked is None:
-        return "PtID" if cohort.layout == "hivdb" and "PtID" in cohort.traits.columns else None
-    return None if asked.lower() == "none" else cohort.traits.find(asked)
-
-
-def _group_numbers(traits: Traits, column: str, notes: list[str]) -> NDArray[np.int64]:
-    """A sample whose group is not given forms a group by itself."""
-    number: dict[str | int, int] = {}
-    keys = [
-        row if cell.lower() in MISSING_WORDS else cell
-        for row, cell in enumerate(traits.text(column))
-    ]
-    groups = np.array([number.setdefault(key, len(number)) for key in keys])
-    if len(number) < 2:
-        raise InputError(f"{traits.path}: all samples have the same {column}. Set another `group`.")
-    if unknown := sum(isinstance(key, int) for key in number):
-        notes.append(f"{counted(unknown, 'sample')} with no {column} counted as independent.")
-    if len(number) < 30:
-        notes.append(f"With only {len(number)} groups, the errors may be too small.")
-    return groups
-
-
-def _usual_predictors(cohort: Cohort, taken: Sequence[str | None]) -> list[str]:
-    traits = cohort.traits
-    if traits.drugs:
-        least = max(3, COMMON_SHARE * len(traits))
-        names = [drug for drug, took in traits.drugs.items() if np.nansum(took) >= least]
-    else:
-        untested = (
-            set(named_like_mutations(traits.columns))
-            if cohort.markers.positions is not None
-            else ()
-        )
-        others = [name for name in traits.columns if name not in untested]
-        names = [name for name in others if _is_trait(traits, name, cohort.layout)]
-    if not (names := [name for name in names if name not in taken]):
-        raise InputError(
-            f"{traits.path}: no column looks like a drug or a trait. Name some as `predictors`, "
-            f"from: {listing(traits.columns, 30) or 'the columns of a `metadata` table'}."
-        )
-    return names
-
-
-def _is_trait(traits: Traits, name: str, layout: str) -> bool:
-    cells = traits.text(name)
-    values = {cell for cell in cells if cell.lower() not in MISSING_NUMBERS}
-    if _IDENTIFIER.fullmatch(name) or len(values) < 2:
-        return False
-    return not are_categories(cells) or (len(values) == 2 and layout != "hivdb")
-
-
-def _complete_samples(
-    cohort: Cohort, names: list[str], labels: set[str], notes: list[str]
-) -> Cohort:
-    lacking = np.array([_missing(cohort.traits, name, labels) for name in names])
-    lost = lacking.any(axis=0)
-    if not lost.any():
-        return cohort
-    counts = [f"{name} ({n:,})" for name, n in zip(names, lacking.sum(axis=1), strict=True) if n]
-    if lost.all():
-        raise InputError(
-            f"{cohort.traits.path}: every sample lacks one of {listing(counts)}. "
-            "Use fewer `predictors` or covariates."
-        )
-    notes.append(f"Left out {counted(int(lost.sum()), 'sample')} that lacked {listing(counts)}.")
-    return cohort.of_samples(np.flatnonzero(~lost))
-
-
-def _missing(traits: Traits, name: str, labels: set[str]) -> NDArray[np.bool_]:
-    if name in labels:
-        return np.array([cell.lower() in MISSING_WORDS for cell in traits.text(name)])
-    return np.isnan(traits.numbers(name))
-
-
-def _terms(traits: Traits, name: str, labels: set[str]) -> list[Term]:
-    if name not in labels:
-        term = Term(name, traits.numbers(name))
-        term.compared_with = f"no {name}" if term.is_binary else f"one unit less of {name}"
-        return [term]
-    cells = traits.text(name)
-    if 2 * (levels := len(set(cells))) > len(cells) + 1:
-        raise InputError(
-            f"{traits.path}: '{name}' has {levels:,} categories in {len(cells):,} samples, too "
-            "many to estimate. If it names patients or the like, give it as `group`."
-        )
-    return _indicators(name, np.array(cells))
-
-
-def _indicators(name: str, cells: NDArray[np.str_]) -> list[Term]:
-    """Each category is compared with the commonest."""
-    levels, counts = np.unique(cells, return_counts=True)
-    reference = levels[counts.argmax()]
-    others = levels[levels != reference] if len(levels) > 1 else levels
-    return [
-        Term(f"{name}={level}", 1.0 * (cells == level), f"{name}={reference}") for level in others
-    ]
-
-
-def _ancestry(
-    cohort: Cohort,
-    settings: AssociationSettings,
-    predictors: list[Term],
-    used: list[str],
-    notes: list[str],
-) -> tuple[list[Term], list[str]]:
-    """The terms, and what to call them."""
-    asked = settings.ancestry
-    automatic = asked == "auto" and settings.adjust != [] and cohort.layout != "wide"
-    if automatic and cohort.layout == "hivdb":
-        subtype = next((name for name in cohort.traits.columns if name.lower() == "subtype"), None)
-        if subtype is None:
-            notes.append("There is no Subtype column, so a subtype's own variants may stand out.")
-        if subtype is None or subtype in used:
-            return [], []
-        return _indicators(subtype, _pooled(np.array(cohort.traits.text(subtype)))), [subtype]
-    if not automatic and not (isinstance(asked, int) and asked):
-        return [], []
-    markers = cohort.markers
-    calls = markers.calls.compress(markers.minor_counts() > len(markers.calls) // 100, axis=1)
-    if isinstance(asked, int):
-        scores = leading_components(calls, asked)[0] if calls.size else calls
-    elif calls.shape[1] < LEAST_ANCESTRY_MARKERS:
-        notes.append(
-            f"{counted(calls.shape[1], 'common marker')} cannot tell ancestry, so a lineage's own "
-            "variants may stand out. If the samples have lineages, name them in `adjust`."
-        )
-        return [], []
-    else:
-        scores = confounding_components(calls, _matrix(predictors)[:, 1:])
-    terms = [Term(f"PC{number}", score) for number, score in enumerate(scores.T, 1)]
-    return terms, [counted(len(terms), "principal component")] if terms else []
-
-
-def _pooled(subtypes: NDArray[np.str_]) -> NDArray[np.str_]:
-    """Rare subtypes become one category."""
-    _, which, counts = np.unique(subtypes, return_inverse=True, return_counts=True)
-    return np.where(counts[which] < min(max(len(subtypes) // 100, 3), 10), "other", subtypes)
-
-
-def _choose_reference_drugs(design: Design) -> None:
+def choose_reference_drugs(design: Design) -> None:
     """Regimens take one drug of each kind, so not every drug can have an effect of its own."""
     references = []
     while len(design.predictors) > 1 and (commonest := _commonest(_determined(design))):
@@ -284,7 +80,7 @@ def _choose_reference_drugs(design: Design) -> None:
 
 
 def _determined(design: Design) -> list[Term]:
-    high = (variance_inflation(design) > 2) & (_telling_shares(design) < COMMON_SHARE)
+    high = (variance_inflation(design) > 2) & (telling_shares(design) < COMMON_SHARE)
     return [term for term, determined in zip(design.predictors, high, strict=True) if determined]
 
 
@@ -293,7 +89,7 @@ def _commonest(terms: list[Term]) -> Term | None:
     return max(binary, key=lambda term: term.values.sum(), default=None)
 
 
-def _drop_aliased(design: Design) -> None:
+def drop_aliased(design: Design) -> None:
     terms, matrix = [*design.covariates, *design.predictors], design.matrix
     basis, back, aliased = orthogonalize(matrix)
     spreads, reasons = matrix.std(axis=0), []
@@ -317,7 +113,7 @@ def _drop_aliased(design: Design) -> None:
     design.notes += reasons
 
 
-def _note_inflation(design: Design) -> None:
+def note_inflation(design: Design) -> None:
     inflation = variance_inflation(design)
     high = np.flatnonzero(inflation > HIGH_INFLATION)
     if len(high):
@@ -330,7 +126,7 @@ def _note_inflation(design: Design) -> None:
         )
 
 
-def _name_alternatives(design: Design) -> None:
+def name_alternatives(design: Design) -> None:
     """Tells which drug those without a drug mostly took in its place."""
     drugs = design.cohort.traits.drugs
     for term in design.predictors:

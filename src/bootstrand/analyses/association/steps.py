@@ -5,16 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from bootstrand.analyses.association.design import (
-    Design,
-    build_design,
-    least_carriers,
-    named_columns,
-    variance_inflation,
-)
+from bootstrand.analyses.association.design import Design, variance_inflation
 from bootstrand.analyses.association.replicates import BLOCK, Nulls, block_sums
 from bootstrand.analyses.association.results import association_result
 from bootstrand.analyses.association.settings import AssociationSettings
+from bootstrand.analyses.association.variables import build_design, least_carriers, named_columns
 from bootstrand.analyses.cohort import choose_markers, load_cohort
 from bootstrand.analyses.steps import Arrays, Prepared
 from bootstrand.errors import InputError, counted, listing
