@@ -156,7 +156,7 @@ def _counts(characters: NDArray[np.uint8]) -> Counter[str]:
 def _resolve_matches(
     characters: NDArray[np.uint8], counts: Counter[str], match: str | None
 ) -> bool:
-    """Fills in the symbols that mean "as in the first sequence", and says whether there were any."""
+    """Fills in symbols that mean "as in the first sequence", and says if there were any."""
     symbol = "." if match is None else match.upper()
     first = characters[0]
     if not counts[symbol] or ord(symbol) in first:

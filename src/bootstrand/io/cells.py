@@ -18,6 +18,7 @@ MISSING_NUMBERS = MISSING_WORDS | {
 }
 """Missing among numbers. Among words, `none` and `-` are categories."""
 TRUTHS = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+_IN_NUMBERS = np.isin(np.arange(256), list(b"0123456789.eE+- \0"))
 _OTHER_TRUTHS = [("y", "n"), ("t", "f"), ("wahr", "falsch"), ("vrai", "faux")]
 
 
@@ -44,11 +45,17 @@ def is_value(text: str) -> bool:
 
 
 def number(text: str, mark: str) -> float | None:
-    """The finite number that a text is under a decimal mark."""
-    if not _NUMBER[mark].fullmatch(text):
-        return None
-    value = float(text.translate(_PLAIN[mark]))
-    return value if math.isfinite(value) else None
+    """The finite number that a text is. `mark` is the decimal mark where the text allows either."""
+    for tried in (mark, *_NUMBER):
+        if _NUMBER[tried].fullmatch(text):
+            value = float(text.translate(_PLAIN[tried]))
+            return value if math.isfinite(value) else None
+    return None
+
+
+def is_ambiguous(text: str) -> bool:
+    """1,234 and 1.234 are a little over one or over a thousand."""
+    return re.fullmatch(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}", text) is not None
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
@@ -83,23 +90,24 @@ def are_categories(texts: Iterable[str]) -> bool:
     return words > max(numbers, 1)
 
 
-def plain_numbers(cells: NDArray[np.bytes_]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """The values of the cells that need no context to be understood, and which cells those are."""
+def plain_numbers(cells: NDArray[np.bytes_], points: bool) -> NDArray[np.float64]:
+    """The values of the cells that need no context to be understood; infinity for the others.
+
+    `points` says whether a point can be trusted to be the decimal mark.
+    """
     if cells.itemsize <= 2:
-        values = _short_values().take(cells.view(f"<u{cells.itemsize}"))
-        return values, ~np.isinf(values)
+        return _short_values().take(cells.view(f"<u{cells.itemsize}"))
     characters = cells[..., None].view(np.uint8)
     is_digit = characters - ord("0") < 10
     numeric = _IN_NUMBERS.take(characters).all(axis=-1) & is_digit.any(axis=-1)
+    if not points:
+        numeric &= (characters != ord(".")).all(axis=-1)
     values = np.full(cells.shape, np.inf)
     with contextlib.suppress(ValueError):  # Such as the date 2020-01-01.
         values[numeric] = cells[numeric].astype(np.float64)
     words, which = np.unique(cells[~numeric], return_inverse=True)
     values[~numeric] = np.array([_plain_word(word) for word in words.tolist()])[which]
-    return values, ~np.isinf(values)
-
-
-_IN_NUMBERS = np.isin(np.arange(256), list(b"0123456789.eE+- \0"))
+    return values
 
 
 def _plain_word(cell: bytes) -> float:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pandas
 
 ROW_NAMES = "row names"
+_TOTAL = re.compile(rb"(?i)[\0 ]*((?:grand )?totals?|sum|mean|average):? *\0")
 
 
 class Table:
@@ -102,10 +103,9 @@ class Table:
         values = np.empty((len(self), len(names)), dtype)
         plain = np.ones(len(names), bool)
         for rows in self._grid.batches(len(names)):
-            values[rows], understood = cells.plain_numbers(self._grid.short_cells(rows, numbers))
-            plain &= understood.all(axis=0)
-        if self._mark == ",":  # Then 1.234 may be a thousand and more.
-            plain &= [not (column % 1 > 0).any() for column in values.T]
+            batch = cells.plain_numbers(self._grid.short_cells(rows, numbers), self._mark != ",")
+            plain &= ~np.isinf(batch).any(axis=0)
+            values[rows] = batch
         for index in np.flatnonzero(~plain):
             values[:, index] = self._parsed(names[index])
         return values
@@ -130,15 +130,13 @@ class Table:
 
     @functools.cached_property
     def _mark(self) -> str | None:
-        """The decimal mark that the first rows prove, or that the separator implies."""
-        if self._separator is None:
+        """The decimal mark that the first rows prove."""
+        if self._separator is None:  # A spreadsheet stores numbers, which have become text here.
             return "."
         marks = cells.decimal_marks(set(self._grid.first_cells()))
         if self._separator == "," and "." in marks:
             return "."
-        if len(marks) == 1:
-            return marks.pop()
-        return None
+        return marks.pop() if len(marks) == 1 else None
 
     def _parsed(self, name: str) -> list[float]:
         texts = self.text(name)
@@ -147,36 +145,32 @@ class Table:
         values = {}
         for text in distinct:
             word = text.lower()
-            value = np.nan if word in cells.MISSING_NUMBERS else truths.get(word)
-            values[text] = cells.number(text, mark) if value is None else value
-            if values[text] is None and mark == ",":
-                values[text] = cells.number(text, ".")
-            if values[text] is None and mark == ".":
-                values[text] = cells.number(text, ",")
-            if values[text] is None:
+            value = np.nan if word in cells.MISSING_NUMBERS else cells.number(text, mark)
+            if value is None and word not in truths:
                 raise InputError(
                     f"{self.place(texts.index(text), name)}: {excerpt(text)} is not a number. "
                     "Correct it, or write NA if the value is missing."
                 )
+            values[text] = truths[word] if value is None else value
         return [values[text] for text in texts]
 
     def _column_mark(self, name: str, texts: list[str]) -> str:
-        marks = cells.decimal_marks(set(texts))
+        """The column's own evidence decides, and then the table's."""
+        distinct = dict.fromkeys(texts)
+        marks = cells.decimal_marks(distinct)
         if len(marks) == 1:
             return marks.pop()
-        for row, text in enumerate(texts):
-            if ("," in text or "." in text) and len(
-                {cells.number(text, m) for m in ".,"} - {None}
-            ) > 1:
-                if not marks and "," in text and (self._mark or self._separator == ";"):
-                    return self._mark or ","
-                if marks or "," in text or self._mark == ",":
-                    raise InputError(
-                        f"{self.place(row, name)}: {excerpt(text)} may have a decimal mark or a "
-                        "thousands separator. Save the table with decimal points and without "
-                        "thousands separators, or as xlsx."
-                    )
-        return "."
+        doubtful = list(filter(cells.is_ambiguous, distinct))
+        used = {text[-4] for text in doubtful}
+        if not used or (not marks and used == {"."} and self._mark != ","):
+            return "."
+        if not marks and used == {","} and (self._mark or self._separator == ";"):
+            return self._mark or ","
+        raise InputError(
+            f"{self.place(texts.index(doubtful[0]), name)}: {excerpt(doubtful[0])} may have a "
+            "decimal mark or a thousands separator. Save the table with decimal points and "
+            "without thousands separators, or as xlsx."
+        )
 
 
 def read_table(path: Path, *, sheet: str | None = None) -> Table:
@@ -185,6 +179,8 @@ def read_table(path: Path, *, sheet: str | None = None) -> Table:
         rows = sheet_rows(path, sheet)
     else:
         lines = split_lines(read_text(path), path)
+        # The first rows are split into cells several times, to find the layout.
+        require_memory(200 * max(map(len, lines)), f"Reading the rows of {path}", SMALLER)
         separator = find_separator(lines, path)
         rows = split_rows(_drained(lines), separator, path)
     (_, names), rows = find_header(rows, path)
@@ -194,6 +190,12 @@ def read_table(path: Path, *, sheet: str | None = None) -> Table:
         packed.append(("\0".join(row) + "\0").encode())
     if not packed:
         raise InputError(f"{path} has a header but no rows below it. Check that it is whole.")
+    total = _TOTAL.match(packed[-1])
+    if total and len(names) > 1 and sum(row.startswith(total[0]) for row in packed) == 1:
+        raise InputError(
+            f"{path}, row {numbers[-1]:,} is named '{total[1].decode()}', so it seems to sum up "
+            "the others. Remove that row, or rename it if it is a case of its own."
+        )
     names = [" ".join(name.split()) for name in names]
     return Table(Path(path), names, Grid(packed, len(names)), numbers, separator)
 

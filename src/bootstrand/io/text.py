@@ -93,13 +93,15 @@ def _byte_blocks(path: Path, size: int = BLOCK) -> Generator[bytes, None, None]:
 
 
 def _decoder(data: bytes | bytearray, path: Path) -> io.IncrementalNewlineDecoder:
-    # Sequences and numbers look like noise to a judge of prose, so no text is too messy.
-    found = charset_normalizer.from_bytes(
+    # The library judges prose, to which sequences and numbers are noise. So no text is too
+    # messy, and the first of our encodings that fits wins.
+    fitting = charset_normalizer.from_bytes(
         data, cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False
-    ).best()
+    )
+    found = min((match.encoding for match in fitting), key=ENCODINGS.index, default=None)
     if found is None:
         raise _not_text(path)
-    encoding = "utf_8_sig" if found.encoding in ("ascii", "utf_8") else found.encoding
+    encoding = "utf_8" if found == "ascii" else found
     return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
 
 
@@ -119,5 +121,5 @@ def _decode(
 def _not_text(path: Path) -> InputError:
     return InputError(
         f"{path} is not a text file, or its encoding is unknown. Unpack it if it is an archive, "
-        "or save it as plain text in UTF-8."
+        "convert BCF with `bcftools view`, or save it as plain text in UTF-8."
     )

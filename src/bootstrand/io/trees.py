@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bootstrand.errors import InputError, counted, listing
+from bootstrand.errors import InputError, listing
 from bootstrand.io import nexus
 from bootstrand.io.text import SMALLER, excerpt, read_blocks
 from bootstrand.limits import require_memory
@@ -17,8 +17,10 @@ from bootstrand.phylo.tree import Tree
 
 _QUOTED = re.compile(rf"""(?=['"])({nexus.QUOTED})""")
 _TREE_NAME = re.compile(rf"(?:{nexus.QUOTED}|[^=])*+=")
-_NEEDS_QUOTES = re.compile(r"[^A-Za-z0-9_.|/+-]")
-_OPEN, _CLOSE, _COMMA = b"(),"
+# ape and gotree keep quotes as part of a name, so underscores and accents go without.
+_NEEDS_QUOTES = re.compile(r"""[\s()\[\]{}'":;,=#\\]""")
+_OPEN, _CLOSE = b"()"
+_NOT_MARKS = bytes(set(range(256)) - set(b"(),"))
 
 
 def read_trees(path: Path) -> Iterator[Tree]:
@@ -120,10 +122,10 @@ def _parse(text: str, where: str) -> Tree:
             f"{where}: the parentheses do not match. Check that the file is whole, that each tree "
             "ends in ';', and that names with punctuation stand in 'quotes'."
         )
-    if stray := re.search(r"\([^(),]*?[^(),\s][^(),]*+\(|,\s*+[^(),][^(),]*+\(", text):
+    if stray := re.search(r"\(\s*+[^(),]++", text[::-1]):  # Backwards, the search is quick.
         raise InputError(
-            f"{where}: a name is followed by '(' at {excerpt(stray[0][1:])}. Add the missing "
-            "comma, or put the name in 'quotes'."
+            f"{where}: {excerpt(stray[0][:0:-1])} is followed by '('. Add the missing comma, or "
+            "put the name in 'quotes'."
         )
     nodes = [node.partition(":") for node in text.replace("(", "").replace(")", ",").split(",")]
     is_taxon, depth = is_taxon[is_node], depth[is_node]
@@ -132,9 +134,6 @@ def _parse(text: str, where: str) -> Tree:
     if "" in taxa:
         raise InputError(f"{where}: taxon {taxa.index('') + 1:,} has no name. Name every taxon.")
     return _assemble(taxa, is_taxon, depth, _lengths([node[2] for node in nodes], where))
-
-
-_NOT_MARKS = bytes(set(range(256)) - set(b"(),"))
 
 
 def _restored(labels: list[str], quoted: list[str]) -> list[str]:
@@ -158,9 +157,9 @@ def _lengths(texts: list[str], where: str) -> NDArray[np.float64]:
                 f"{where}: {excerpt(text)} follows a colon but is no branch length. "
                 "Put names with punctuation in 'quotes'."
             ) from None
-    if np.isinf(lengths := np.array(lengths)).any():
+    if np.inf in lengths or -np.inf in lengths:
         raise InputError(f"{where} has a branch of infinite length. Correct or remove it.")
-    return lengths
+    return np.array(lengths)
 
 
 def _assemble(
@@ -237,8 +236,8 @@ def _numbers(taxa: list[str], names: Sequence[str], path: Path) -> list[int]:
     extra = [taxon for taxon in taxa if taxon not in numbers]
     if extra or unclaimed:
         faults = [
-            f"{verb} {counted(len(group), 'taxon', 'taxa')}{remark} ({listing(map(excerpt, group))})"
-            for verb, group, remark in (("lacks", unclaimed, ""), ("has", extra, " too many"))
+            f"{fault} {listing(map(excerpt, group))}"
+            for fault, group in (("lacks", list(unclaimed)), ("has the unknown", extra))
             if group
         ]
         raise InputError(

@@ -1,5 +1,6 @@
 """Reads genotype calls from VCF."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from bootstrand.limits import require_memory
 
 MISSING, PADDING = -1, -2
 MOST_ALLELES, MOST_PLOIDY = 128, 64
+MOST_OTHER_LINES = 10**7
 
 _FIXED = 9  # CHROM to FORMAT.
 _OTHER_FIELDS = re.compile(r":[^\t]*")
@@ -37,7 +39,7 @@ class Variants:
 
 
 def is_vcf(start: str) -> bool:
-    return re.match(r'\s*"?(##|#CHROM\s)', start) is not None
+    return re.match(r'(?i)\s*"?(##fileformat=VCF|(##.*+\s++)*+#CHROM\s)', start) is not None
 
 
 def read_vcf(path: Path) -> Variants:
@@ -66,18 +68,21 @@ def read_vcf(path: Path) -> Variants:
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     """The #CHROM line and the records, with their line numbers."""
-    pending, number, limit = "", 0, size_limit() // 4
-    for block in read_blocks(path):
+    pending, number, skipped, limit = "", 0, 0, size_limit() // 4
+    for block in itertools.chain(read_blocks(path), ["\n"]):
         pending += block
         require_size(len(pending), path, limit)
-        if "\n" in block:
-            *lines, pending = pending.split("\n")
-            for offset, line in enumerate(lines, number + 1):
-                if (line := line.strip()) and not line.startswith(("##", '"##')):
-                    yield offset, line
-            number += len(lines)
-    if pending.strip():
-        yield number + 1, pending.strip()
+        if "\n" not in block:
+            continue
+        *lines, pending = pending.split("\n")
+        for line in map(str.strip, lines):
+            number += 1
+            if line and not line.startswith(("##", '"##')):
+                yield number, line
+            elif (skipped := skipped + 1) > MOST_OTHER_LINES:
+                raise InputError(
+                    f"{path} has over {MOST_OTHER_LINES:,} empty or ## lines. Remove them."
+                )
 
 
 def _samples(lines: Iterator[tuple[int, str]], path: Path) -> list[str]:

@@ -1,14 +1,18 @@
 """Reads the cells of a spreadsheet as text."""
 
 import datetime
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from bootstrand.errors import InputError, nearest
 from bootstrand.io.text import require_size, size_limit
+from bootstrand.limits import require_memory
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})([0-9]{1,7})"')
 
 
 def is_workbook(path: Path) -> bool:
@@ -37,9 +41,10 @@ def sheet_rows(path: Path, sheet: str | None) -> Iterator[tuple[int, list[str]]]
             for about in workbook.sheets_metadata
             if about.visible == calamine.SheetVisibleEnum.Visible
         ]
-        sheets = map(workbook.get_sheet_by_name, visible if sheet is None else [sheet])
+        names = visible if sheet is None else [sheet]
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         chosen = next((found for found in sheets if found.height), None)
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, OSError) as error:
         raise InputError(
             f"{path} cannot be read as a spreadsheet ({error}). Unpack it if it is an archive, "
             "or save it again as xlsx or CSV, with no password."
@@ -49,8 +54,19 @@ def sheet_rows(path: Path, sheet: str | None) -> Iterator[tuple[int, list[str]]]
 
 
 def _check_size(path: Path) -> None:
+    """calamine holds the whole rectangle that a sheet spans, and aborts if that does not fit."""
     with zipfile.ZipFile(path) as archive:
         require_size(sum(entry.file_size for entry in archive.infolist()), path, size_limit())
+        for name in archive.namelist():
+            with archive.open(name) as entry:
+                span = _DIMENSION.search(entry.read(4096))
+            if span:
+                columns = sum(26**n * (code - 64) for n, code in enumerate(reversed(span[1])))
+                require_memory(
+                    40 * columns * int(span[2]),
+                    f"Reading {path}, whose cells reach {(span[1] + span[2]).decode()},",
+                    "Delete stray cells far from the table, or save it as CSV.",
+                )
 
 
 def _text(value: object) -> str:
