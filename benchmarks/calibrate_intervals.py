@@ -18,7 +18,7 @@ from timing import print_table
 
 from bootstrand import bootstrap
 
-REPLICATES = 1999
+REPLICATES = 999
 RIVALS = ("bca", "t", "widened")
 
 

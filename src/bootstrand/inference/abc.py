@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 from bootstrand.inference.intervals import NoLimit
 from bootstrand.resampling.schemes import Floats
 
-STEP = 0.02
+STEP = 0.01
 """Of the numerical derivatives: in a row's weight, or in standard errors."""
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bootstrand.errors import counted
 from bootstrand.inference.intervals import Replicates
 
+_NORMAL_QUARTILE_RANGE = 1.349
 Smaller = Callable[[int], Replicates]
 """Gives the replicates of resamples that have this many units."""
 
@@ -37,7 +38,7 @@ def many_parameters(parameters: int, units: int, noun: str) -> Finding | None:
     return Finding(
         "many_parameters",
         f"{parameters:,} parameters are many for {units:,} {noun}, and a resample holds only about "
-        "63% of those, so the intervals may be far off. Fit fewer parameters, or collect more data.",
+        "63% of those, so the intervals may be far off. Fit fewer, or collect more data.",
     )
 
 
@@ -147,12 +148,17 @@ def miscentred(replicates: Replicates, may_fail: bool) -> Finding | None:
     )
 
 
-def slow_rate(replicates: Replicates, small: Replicates, shrink: float) -> Finding | None:
-    """`small` are resamples of `shrink` times the size. Quartiles see what the variance hides."""
-    if not small.quartile_range > 0 or not replicates.quartile_range > 0:
-        return None
-    excess = replicates.quartile_range / small.quartile_range / math.sqrt(shrink)
-    if excess < SLOW:
+def slow_rate(
+    replicates: Replicates, small: Replicates, shrink: float, of_squares: bool
+) -> Finding | None:
+    """`small` are resamples of `shrink` times the size, whose quartiles miss the extreme values.
+
+    A variance squares the data, and with them the excess that ordinary long tails give.
+    """
+    expected = math.sqrt(shrink) * small.quartile_range / _NORMAL_QUARTILE_RANGE
+    if not expected > 0 or (excess := replicates.standard_error / expected) < (
+        5 if of_squares else 1.8
+    ):
         return None
     rate = 0.5 + math.log(excess) / math.log(shrink)
     seen = (
@@ -166,10 +172,13 @@ def slow_rate(replicates: Replicates, small: Replicates, shrink: float) -> Findi
 
 
 def fast_rate(replicates: Replicates, small: Replicates, shrink: float) -> bool:
-    return replicates.standard_error < FAST * math.sqrt(shrink) * small.standard_error
+    root = math.sqrt(shrink)
+    return (
+        replicates.standard_error < 0.65 * root * small.standard_error
+        and replicates.quartile_range < 0.72 * root * small.quartile_range
+    )
 
 
-SLOW, FAST = 2.2, 0.6
 DEGENERATE = Finding(
     "degenerate",
     "The spread shrinks faster than 1/√n: the statistic is degenerate here (flat in each single "

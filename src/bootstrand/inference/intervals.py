@@ -54,7 +54,8 @@ class Replicates:
     @cached_property
     def shares(self) -> tuple[float, float, float]:
         """Below the estimate, equal to it but for rounding, and above it."""
-        spread = self.quartile_range if math.isfinite(self.quartile_range) else 0.0
+        among = self.quantile(0) <= self.estimate <= self.quantile(1)
+        spread = self.quartile_range if among and math.isfinite(self.quartile_range) else 0.0
         slack = 1e-10 * spread + 1e-14 * abs(self.estimate)
         below = int(self.ordered.searchsorted(self.estimate - slack))
         above = self.count - int(self.ordered.searchsorted(self.estimate + slack, "right"))

@@ -36,7 +36,7 @@ class Jackknife:
         return np.where(self.complete, self.changes.sum(axis=1) * (1 - 1 / self.units), np.nan)
 
     def shortfall(self, term: int) -> float:
-        """The factor by which resampling understates a standard error: √(n / (n − 1)) for n rows."""
+        """By how much resampling understates a standard error: √(n / (n − 1)) for n rows."""
         factor = self.standard_error[term] / np.sqrt(self._variance[term])
         return float(factor) if np.isfinite(factor) else math.sqrt(self.units / (self.units - 1))
 

@@ -39,7 +39,7 @@ class Formula:
         """Stands in for a column, so that formulaic never reads a name as Python or an operator."""
         quoted, bare, word = match.groups()
         after = match.string[match.end() :]
-        if word and re.match(r"\s*(\(|=[^=])", after) or word in ("True", "False"):
+        if word and (re.match(r"\s*(\(|=[^=])", after) or word in ("True", "False")):
             return word
         name = quoted or bare or word
         return self._stand_in(name) if name else match[0]

@@ -90,5 +90,5 @@ class Diagnosis:
         if not problem.statistic.has_gradient and checks.fast_rate(replicates, small, shrink):
             return checks.DEGENERATE
         if problem.jackknife.largest_share(term) > 0.3:
-            return checks.slow_rate(replicates, small, shrink)
+            return checks.slow_rate(replicates, small, shrink, problem.statistic.scale == "log")
         return None

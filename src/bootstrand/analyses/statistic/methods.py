@@ -65,6 +65,7 @@ class Term:
         self.statistic, self._values, self._errors = self.problem.statistic, values, errors
         self.name, self.estimate = self.statistic.terms[index], self.statistic.estimate.item(index)
         self.replicates = Replicates(values, self.estimate)
+        self._limits: dict[tuple[str, tuple[float, float]], tuple[Limit, Limit]] = {}
         self.findings = diagnosis.of_values(self.replicates)
         if check and not self.failure and (finding := diagnosis.of_shape(index, self.replicates)):
             self.findings.append(finding)
@@ -103,20 +104,19 @@ class Term:
         """At two one-sided levels, of which 0 or 1 leaves that side open."""
         if (method, tails) not in self._limits:
             self._refuse(method)
-            low, high = (
-                self._limit(method, level) if 0 < level < 1 else Limit(math.inf * (level - 0.5))
-                for level in tails
-            )
+            # These four may leave the parameter's range, as the textbooks have them.
+            free = method in ("standard", "basic", "t", "wald")
+            low, high = (self._side(method, level, free) for level in tails)
             if not low.value <= high.value:
                 raise NoLimit("The method gives no number for these data.")
-            self._limits[method, tails] = self._inside(low), self._inside(high)
-            if method in ("standard", "basic", "t", "wald"):
-                self._limits[method, tails] = low, high  # As the textbooks have them.
+            self._limits[method, tails] = low, high
         return self._limits[method, tails]
 
-    @cached_property
-    def _limits(self) -> dict[tuple[str, tuple[float, float]], tuple[Limit, Limit]]:
-        return {}
+    def _side(self, method: str, level: float, free: bool) -> Limit:
+        if not 0 < level < 1:
+            return Limit(math.inf * (level - 0.5))
+        limit = self._limit(method, level)
+        return limit if free else self._inside(limit)
 
     def _inside(self, limit: Limit) -> Limit:
         lowest, highest = self.statistic.bounds

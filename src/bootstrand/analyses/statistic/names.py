@@ -1,4 +1,4 @@
-"""The names of the statistics and the interval methods. Settings load this, so imports stay light."""
+"""The names of statistics and interval methods. Settings load this, so imports stay light."""
 
 from typing import Any
 

@@ -49,8 +49,8 @@ class Problem:
     def __init__(self, data: Any, target: Target, resampling: Resampling) -> None:
         self.target, self.resampling = target, resampling
         self.samples = target.samples(data, strata=resampling.strata, groups=resampling.groups)
-        self.scheme = _scheme(self.samples, resampling)
         self.statistic, self.shape = target.statistic_of(self.samples)
+        self.scheme = _scheme(self.samples, resampling)
         if not np.isfinite(self.statistic.estimate).any():
             raise InputError(
                 f"{listing(self.statistic.terms, 3)} has no finite value on these data, as when a "

@@ -40,7 +40,8 @@ def prepare(settings: StatisticSettings, cores: int) -> Prepared:
         ] or columns
     arrays, levels = {}, {}
     for number, name in enumerate(names := list(dict.fromkeys([*columns, *roles.values()]))):
-        if name in columns and not takes_words or _are_numbers(table, name, name in columns, roles):
+        is_data = name in columns
+        if (is_data and not takes_words) or _are_numbers(table, name, is_data, roles):
             arrays[f"column{number}"] = table.numbers(name)
         else:
             levels[name], arrays[f"column{number}"] = _coded(table.text(name))

@@ -195,7 +195,8 @@ def _add_likelihoods(
             low, high = posterior.interval(result.confidence_level)
             report.summary["posterior"] = {"mean": posterior.mean, "lower": low, "upper": high}
             report.headline.append(
-                f"With the prior: mean {posterior.mean:.4g}, credible interval {low:.4g} to {high:.4g}."
+                f"With the prior: mean {posterior.mean:.4g}, credible interval "
+                f"{low:.4g} to {high:.4g}."
             )
         curves += [
             {"term": name} | dict(zip(panels[name], values, strict=True))
