@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from bootstrand.errors import InputError
 from bootstrand.models.ancestry import leading_components
@@ -38,8 +40,8 @@ def test_adjustment_and_categories_match_statsmodels(run, write, study):
     study["age"], study["site"] = rng.normal(40, 9, 300), rng.integers(1, 4, 300)
     study["host"] = rng.choice(["cow", "pig", "hen"], 300, p=[0.25, 0.5, 0.25])
     study.loc[:4, "age"] = study.loc[5:30, "P2"] = np.nan
-    settings = {"predictors": ["A", "host"], "adjust": ["age", "site"], "categorical": "site"}
-    result = run(table=write("t.csv", study), fit="ml", **settings)
+    options = {"predictors": ["A", "host"], "adjust": ["age", "site"], "categorical": "site"}
+    result = run(table=write("t.csv", study), fit="ml", **options)
     effects = effects_of(result)
     assert set(effects.index.levels[1]) == {"A", "host=cow", "host=hen"}
     assert warned(result, "5 samples that lacked age")
@@ -72,14 +74,14 @@ def test_ten_isolates_of_a_patient_are_not_ten_patients(run, write, study):
 
 def test_cores_and_chunks_change_no_bit(run, write, study):
     study["age"], study["who"] = np.linspace(20, 60, 300), np.arange(300) // 2
-    given = {"table": write("t.csv", study), "adjust": "age", "group": "who", "replicates": 130}
-    one, other = run(**given, chunk_size=1), run(**given, chunk_size=60, cores=2)
+    common = {"table": write("t.csv", study), "adjust": "age", "group": "who", "replicates": 130}
+    one, other = run(**common, chunk_size=1), run(**common, chunk_size=60, cores=2)
     assert one.summary == other.summary
     for name, table in one.tables.items():
         pd.testing.assert_frame_equal(
             table.to_pandas(), other.tables[name].to_pandas(), check_exact=True
         )
-    fewer = run(**given | {"replicates": 25}).tables["widths"].columns["width"]
+    fewer = run(**common | {"replicates": 25}).tables["widths"].columns["width"]
     np.testing.assert_array_equal(fewer, one.tables["widths"].columns["width"][:25])
 
 
@@ -148,8 +150,34 @@ def test_ancestry_does_not_pass_for_an_effect(run, tmp_path):
     assert causal.index[0] == ("g0", "trait") and causal.q.iloc[0] < 0.05
 
 
+@pytest.mark.filterwarnings("error")
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(seed=st.integers(0, 10**6))
+def test_small_sparse_tables_give_a_result_or_a_message(run, write, seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = rng.choice([2, 5, 12, 40]), rng.choice([4, 8, 40])
+    values = 1.0 * (rng.random((rows, columns)) < rng.random(columns) ** 2)
+    values[:, 3:][rng.random((rows, columns - 3)) < rng.choice([0, 0.5])] = np.nan
+    names = ["A", "B", "G", *(f"P{i}" for i in range(columns - 3))]
+    options = {
+        "fit": ["firth", "ml"],
+        "group": ["none", "G"],
+        "ancestry": ["auto", "auto", 2],
+        "replicates": [1, 2, 21],
+        "spline": [{}, {"range": "full"}, {"range": [5, 9]}],
+    }
+    chosen = {name: choices[rng.integers(len(choices))] for name, choices in options.items()}
+    try:
+        result = run(table=write("t.csv", pd.DataFrame(values, columns=names)), **chosen)
+    except InputError:
+        return
+    known = effects_of(result).dropna(subset="z")
+    assert (known.lower < known.upper).all() and known.q.between(0, 1).all()
+    assert "nan" not in " ".join(result.headline).split()
+
+
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("options", "message"),
     [
         ({"predictors": "AA"}, "Did you mean 'A'?"),
         ({"predictors": "A", "adjust": "A"}, "is in `predictors` and in `adjust`"),
@@ -162,7 +190,7 @@ def test_ancestry_does_not_pass_for_an_effect(run, tmp_path):
         ({"spline": {"bins": 10}}, "needs at least 14 bins"),
     ],
 )
-def test_mistakes_are_explained(run, write, study, settings, message):
+def test_mistakes_are_explained(run, write, study, options, message):
     study = study.assign(one=1, empty="NA", label=[f"s{i}" for i in study.index])
     with pytest.raises(InputError, match=re.escape(message)):
-        run(table=write("t.csv", study), **settings)
+        run(table=write("t.csv", study), **options)

@@ -163,6 +163,7 @@ class LocalFdr:
     """For each z, under the maximum likelihood null."""
 
 
+@np.errstate(all="ignore")  # Heavily tied z values fit no curve, and give NaN.
 def local_fdr(z: Floats, *, resist_outliers: bool = True) -> LocalFdr:
     """The two nulls of R's locfdr, at its default settings, and the local false discovery rate.
 
@@ -218,7 +219,7 @@ def _truncated_normal(values: Floats) -> tuple[float, float]:
         density = weights * np.exp(natural @ powers - np.max(natural @ powers))
         expected = powers @ density / density.sum()
         natural += np.linalg.pinv(np.cov(powers, aweights=density, ddof=0)) @ (observed - expected)
-    if not natural[1] < 0:
+    if not abs(natural[0]) < -2 * natural[1]:  # No peak lies between the limits.
         return math.nan, math.nan
     return -natural[0] / (2 * natural[1]), (-2 * natural[1]) ** -0.5
 

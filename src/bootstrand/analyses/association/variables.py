@@ -30,7 +30,7 @@ LEAST_ANCESTRY_MARKERS = 100
 """With fewer, a principal component is one mutation's own pattern rather than ancestry."""
 
 _IDENTIFIER = re.compile(
-    r".*ID|(?i:(.*[ _.]|seq|pt|ref)?id|(sample|isolate|strain|patient)(id)?|name|.*year)"
+    r".*[a-z]ID|(?i:(.*[ _.]|seq|pt|ref)?id|(sample|isolate|strain|patient)(id)?|name|.*year)"
 )
 """Columns of numbers that are seldom meant as traits."""
 
@@ -131,7 +131,8 @@ def _usual_predictors(cohort: Cohort, taken: Sequence[str | None]) -> list[str]:
 def _is_trait(traits: Traits, name: str, layout: str) -> bool:
     cells = traits.text(name)
     values = {cell for cell in cells if cell.lower() not in MISSING_NUMBERS}
-    if _IDENTIFIER.fullmatch(name) or len(values) < 2:
+    numbering = name == traits.id_column and len(values) == len(cells) and cells[0].isdigit()
+    if numbering or _IDENTIFIER.fullmatch(name) or len(values) < 2:
         return False
     return not are_categories(cells) or (len(values) == 2 and layout != "hivdb")
 
@@ -208,8 +209,8 @@ def _ancestry(
         scores = leading_components(calls, asked)[0] if calls.size else calls
     elif calls.shape[1] < LEAST_ANCESTRY_MARKERS:
         notes.append(
-            f"{counted(calls.shape[1], 'common marker')} cannot tell ancestry, so a lineage's own "
-            "variants may stand out. If the samples have lineages, name them in `adjust`."
+            f"{counted(calls.shape[1], 'common marker')} cannot tell ancestry, so a lineage's "
+            "own variants may stand out. If the samples have lineages, name them in `adjust`."
         )
         return [], []
     else:

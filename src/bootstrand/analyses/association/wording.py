@@ -160,7 +160,7 @@ def _null_warnings(
         )
     if count < 200:
         found.append(f"With only {count} z values, the empirical null and fdr are rough.")
-    if math.isnan(null["maximum_likelihood"]["width"]):
+    if np.isnan(effects["fdr"]).all():
         found.append("There is no fdr: the central z values do not follow any normal curve.")
     if failed := settings.replicates - summary["dilation"]["replicates"]:
         found.append(f"Left out the width of {counted(failed, 'replicate')} with no central peak.")
