@@ -19,7 +19,7 @@ def run(command, folder, status=0, **options):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        timeout=600,
+        timeout=300,
         **options,
     )
     assert done.returncode == status, done.stdout

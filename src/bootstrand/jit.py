@@ -1,5 +1,7 @@
 """The options that every numba kernel shares, and where compiled code is cached."""
 
+import contextlib
+import fcntl
 import functools
 import hashlib
 import sys
@@ -25,9 +27,27 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     numba.config.CACHE_DIR = str(root / _target() / source_digest(function.__module__))
     try:
         shared = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-        return numba.njit(**shared | options)(function)
+        compiled = numba.njit(**shared | options)(function)
     finally:
         numba.config.CACHE_DIR = users_choice
+    if not numba.config.DISABLE_JIT:
+        _save_in_turn(compiled._cache)
+    return compiled
+
+
+def _save_in_turn(cache: Any) -> None:
+    """numba numbers a kernel's signatures as it saves them. Two jobs that save at once could
+    take one number, and a later run would load the code for the wrong types."""
+    save = cache.save_overload
+
+    def save_overload(*arguments: Any) -> None:
+        # A cache that cannot be written only costs the next run some time.
+        with contextlib.suppress(OSError), Path(cache.cache_path, "lock").open("w") as lock:
+            with contextlib.suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            save(*arguments)
+
+    cache.save_overload = save_overload
 
 
 @functools.cache

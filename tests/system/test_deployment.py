@@ -34,7 +34,7 @@ def test_the_wheel_runs_from_a_read_only_folder(tmp_path, unshare):
     [packages] = environment.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     where = run(
-        [environment / "bin/python", "-c", "import bootstrand as b; print(b.__file__)"], tmp_path
+        [environment / "bin/python", "-Ic", "import bootstrand as b; print(b.__file__)"], tmp_path
     )
     assert where.startswith(str(packages))
 

@@ -1,9 +1,8 @@
-"""One set of rules serves every kind of analysis.
-
-Outputs are receipts in the work folder, never the results themselves, because Snakemake deletes
-a rule's outputs before it runs. `plan_run` has withdrawn the receipts of every data set whose
-settings, input checksums or code have changed, or whose results are not whole.
-"""
+# One set of rules serves every kind of analysis.
+#
+# Outputs are receipts in the work folder, never the results themselves, because Snakemake deletes
+# a rule's outputs before it runs. `plan_run` has withdrawn the receipts of every data set whose
+# settings, input checksums or code have changed, or whose results are not whole.
 
 
 rule download:
@@ -14,7 +13,7 @@ rule download:
         plan.logs / "download.{batch}.log",
     localrule: True
     conda:
-        "../../envs/bootstrand.yaml"
+        plan.environment
     params:
         datasets=plan.batch,
     script:
@@ -30,7 +29,7 @@ checkpoint prepare:
     log:
         plan.logs / "prepare.{batch}.log",
     conda:
-        "../../envs/bootstrand.yaml"
+        plan.environment
     threads: plan.prepare_threads
     resources:
         mem_mb=plan.prepare_memory,
@@ -52,7 +51,7 @@ rule replicate:
     log:
         plan.logs / "replicate.{dataset}.{start}-{stop}.log",
     conda:
-        "../../envs/bootstrand.yaml"
+        plan.environment
     threads: 1
     resources:
         mem_mb=plan.memory,
@@ -73,7 +72,7 @@ rule publish:
     log:
         plan.logs / "publish.{dataset}.log",
     conda:
-        "../../envs/bootstrand.yaml"
+        plan.environment
     threads: plan.prepare_threads
     resources:
         mem_mb=plan.memory,
@@ -95,7 +94,7 @@ rule index:
         plan.logs / "index.log",
     localrule: True
     conda:
-        "../../envs/bootstrand.yaml"
+        plan.environment
     params:
         results=str(plan.results),
         names=plan.names,

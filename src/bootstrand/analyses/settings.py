@@ -145,6 +145,8 @@ class Settings(Strict):
 
     reporting_only: ClassVar[frozenset[str]] = frozenset()
     """Settings that `prepare` and `replicate` never read. Changing one keeps the chunks."""
+    libraries: ClassVar[tuple[str, ...]] = ("numpy", "scipy", "numba", "pandas")
+    """Those whose versions can change a result."""
 
     kind: str
     seed: Count = Field(1, ge=0, lt=2**63, description="Seed of all random draws.")
@@ -158,6 +160,10 @@ class Settings(Strict):
     def for_file(cls, path: Path) -> dict[str, Any]:
         """The settings implied by the FILE of `bootstrand KIND FILE`."""
         return {"table": path}
+
+    def summary_cost(self) -> float:
+        """The work of `summarize`, in replicates. Sets the time that its job asks for."""
+        return 0.1 * self.replicates
 
     def sources(self) -> Iterator[Source]:
         """Every file that the results depend on."""

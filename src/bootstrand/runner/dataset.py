@@ -12,7 +12,7 @@ from bootstrand.analyses.settings import Settings
 from bootstrand.errors import InputError
 from bootstrand.io.download import download
 from bootstrand.runner.files import locked, sha256
-from bootstrand.runner.provenance import code_digest, digest
+from bootstrand.runner.provenance import code_digest, digest, versions
 from bootstrand.runner.publish import is_intact, is_movable, read_record
 
 
@@ -85,4 +85,4 @@ class Dataset:
 
     def _digest(self, ignored: set[str]) -> str:
         settings = self.settings.model_dump(mode="json", exclude=ignored)
-        return digest(settings, self.inputs, code_digest())
+        return digest(settings, self.inputs, code_digest(), versions(self.settings.libraries))

@@ -78,14 +78,20 @@ def _prepare_one(job: Job, threads: int) -> dict[str, Any] | None:
         _, gaps = cover(local.store_of(dataset), (0, settings.replicates), prepared.block)
         missing = sum(stop - start for start, stop in gaps)
         seconds = missing * prepared.seconds
-        is_small = seconds <= SMALL_SECONDS and prepared.memory <= SMALL_BYTES
+        afterwards = settings.summary_cost() * prepared.seconds
+        is_small = seconds + afterwards <= SMALL_SECONDS and prepared.memory <= SMALL_BYTES
         if is_small and missing <= (settings.chunk_size or missing):
             local.finish(dataset, prepared, threads)
             return None
     job_seconds = min(max(seconds / _JOBS_WANTED, _JOB_SECONDS[0]), _JOB_SECONDS[1])
     spans = divide(gaps, settings.chunk_size or job_seconds / prepared.seconds, prepared.block)
     longest = max((stop - start for start, stop in spans), default=1)
-    return {"spans": spans, "seconds": longest * prepared.seconds, "memory": prepared.memory}
+    return {
+        "spans": spans,
+        "memory": prepared.memory,
+        "replicate_seconds": longest * prepared.seconds,
+        "publish_seconds": afterwards,
+    }
 
 
 def replicate(job: Job, span: tuple[int, int], threads: int) -> None:

@@ -112,7 +112,7 @@ def _write(dataset: Dataset, result: Result, folder: Path) -> None:
         "warnings": result.warnings,
         "settings": dataset.settings.model_dump(mode="json"),
         "seed": dataset.settings.seed,
-        "versions": versions(),
+        "versions": versions(dataset.settings.libraries),
         "inputs": dataset.inputs,
         "fingerprint": dataset.fingerprint,
     }

@@ -10,17 +10,15 @@ from typing import Any
 
 import bootstrand
 
-_LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
-
 
 def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
 
 
 @functools.cache
-def versions() -> dict[str, str]:
+def versions(libraries: tuple[str, ...]) -> dict[str, str]:
     own = {"bootstrand": bootstrand.__version__, "python": platform.python_version()}
-    return own | {name: version(name) for name in _LIBRARIES}
+    return own | {name: version(name) for name in libraries}
 
 
 @functools.cache
@@ -30,4 +28,4 @@ def code_digest() -> str:
     source = hashlib.sha256()
     for path in sorted(p for p in files if p.suffix in (".py", ".html", ".js", ".css")):
         source.update(path.read_bytes())
-    return digest(source.hexdigest(), versions())
+    return source.hexdigest()

@@ -24,7 +24,7 @@ from bootstrand.runner.publish import read_record
 _MB = 2**20
 _BASE_MB = 1000
 """Python, its libraries and the compiler."""
-_MOST_BATCHES, _LARGEST_BATCH, _MOST_THREADS = 8, 64, 8
+_MOST_BATCHES, _LARGEST_BATCH = 8, 64
 _held_until_exit = contextlib.ExitStack()
 
 
@@ -47,8 +47,11 @@ def plan_run(workflow: Any, config: dict[str, Any], basedir: Any) -> "Plan":
     with mistakes_end_the_run():
         given, place = _config_as_written(workflow, config, Path(str(basedir)))
         checked = validate(Config, given, f"{place}: ")
-        cores = workflow.resource_settings.cores if workflow.resource_settings else None
-        plan = Plan(checked.results, datasets_of(checked, place), cores or _MOST_THREADS)
+        # On a cluster, parallelism comes from many jobs, and one of one thread starts soonest.
+        resources = workflow.resource_settings
+        is_local = workflow.is_main_process and resources.nodes is None
+        cores = resources.cores if is_local and resources.cores else 1
+        plan = Plan(checked.results, datasets_of(checked, place), cores)
         if workflow.is_main_process:
             plan.withdraw_stale_receipts()
         return plan
@@ -102,7 +105,7 @@ class Plan:
             for at in range(0, len(datasets), size)
         }
         self._batch_of = {d.name: batch for batch, group in self._batches.items() for d in group}
-        self.prepare_threads = min(max(cores // len(self._batches), 1), _MOST_THREADS)
+        self.prepare_threads = max(cores // len(self._batches), 1)
 
     def withdraw_stale_receipts(self) -> None:
         _held_until_exit.enter_context(
@@ -133,6 +136,10 @@ class Plan:
         logs = sorted(self.logs.glob("*.log"))
         lines = (line for log in logs for line in log.read_text().splitlines(keepends=True))
         return "".join(line for line in lines if line.startswith("bootstrand: "))
+
+    def environment(self, wildcards: Any) -> None:
+        """None, also under --use-conda. Results are keyed by library versions, so jobs must run
+        in the environment that runs Snakemake; envs/bootstrand.yaml makes one."""
 
     def batch(self, wildcards: Any) -> list[Job]:
         return [dataset.as_job() for dataset in self._batches[wildcards.batch]]
@@ -179,7 +186,8 @@ class Plan:
         return int(_BASE_MB + 1.25 * needed) * 2 ** (attempt - 1)
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
-        return int(10 + 4 * self._remaining(wildcards)["seconds"] / 60) * 2 ** (attempt - 1)
+        step = "replicate_seconds" if wildcards.get("start") else "publish_seconds"
+        return int(10 + 4 * self._remaining(wildcards)[step] / 60) * 2 ** (attempt - 1)
 
     def _chunk_list(self, batch: str) -> Path:
         return self.receipts / f"{batch}.chunks.json"

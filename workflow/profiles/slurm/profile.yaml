@@ -2,7 +2,6 @@
 # The rules state their own threads, memory and run time, and double the last two on each retry.
 executor: slurm
 jobs: 100
-cores: 800
 local-cores: 1
 retries: 2
 latency-wait: 60

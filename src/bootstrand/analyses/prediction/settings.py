@@ -16,6 +16,8 @@ Loss = Annotated[
 
 
 class PredictionSettings(GenotypeSettings):
+    libraries = (*GenotypeSettings.libraries, "scikit-learn")
+
     kind: Literal["prediction"] = "prediction"
     replicates: Count = Field(200, ge=1, le=10**6, description="Number of bootstrap samples.")
     target: Name = Field(description="The column to predict. Rows without it are left out.")

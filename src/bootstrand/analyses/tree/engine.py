@@ -8,6 +8,7 @@ import numpy as np
 
 from bootstrand.analyses.steps import Arrays, Prepared
 from bootstrand.analyses.tree.characters import Characters
+from bootstrand.analyses.tree.programs import ProgramBuilder, version
 from bootstrand.analyses.tree.settings import DISTANCES, PROGRAMS, TreeSettings
 from bootstrand.errors import InputError
 from bootstrand.limits import require_memory
@@ -86,6 +87,7 @@ def lay_out_characters(settings: TreeSettings, characters: Characters) -> Prepar
     arrays: Arrays = {} if characters.labels is None else {"labels": characters.labels}
     if characters.letters is not None:
         arrays |= {"letters": characters.letters, "known": characters.states > 0}
+        facts["program"] = version(settings.method)
         # The time is measured when the first tree is built.
         return Prepared(arrays, facts, 0, 2**28 + 1000 * taxa * sites)
 
@@ -141,8 +143,6 @@ class Engine:
     def new_builder(self) -> Builder:
         settings, arrays = self._settings, self._arrays
         if settings.method in PROGRAMS:
-            from bootstrand.analyses.tree.programs import ProgramBuilder
-
             alphabet = self._facts["alphabet"]
             return ProgramBuilder(settings, alphabet, arrays["letters"], arrays["known"])
         patterns = self._stored(Patterns)

@@ -5,6 +5,7 @@ broken the same way in every replicate.
 """
 
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -33,6 +34,13 @@ def arguments(settings: TreeSettings, alphabet: str) -> list[str]:
         model = ["-st", "DNA" if is_dna else "AA"]
         model += [] if "-m" in options else ["-m", "GTR+G" if is_dna else "LG+G"]
     return model + options
+
+
+def version(method: str) -> str:
+    flag = "-help" if method == "fasttree" else "--version"
+    done = subprocess.run([str(find_program(method)), flag], capture_output=True, text=True)
+    found = re.search(r"\d+\.\d+[.\w]*", done.stdout + done.stderr)
+    return found[0] if found else "unknown"
 
 
 class ProgramBuilder:

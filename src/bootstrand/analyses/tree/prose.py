@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bootstrand.analyses.tree import programs
 from bootstrand.analyses.tree.settings import PROGRAMS, TreeSettings
 from bootstrand.analyses.tree.supports import Supports
 from bootstrand.errors import counted, listing
@@ -144,10 +145,10 @@ def _is_cited(reference: str, paragraph: str) -> bool:
 
 def _building(settings: TreeSettings, facts: dict[str, Any]) -> str:
     if settings.method in PROGRAMS:
-        from bootstrand.analyses.tree.programs import arguments
-
-        options = " ".join(arguments(settings, facts["alphabet"]))
-        return f"with {_METHODS[settings.method]} and the options {options}"
+        options = " ".join(programs.arguments(settings, facts["alphabet"]))
+        return (
+            f"with {_METHODS[settings.method]}, version {facts['program']}, and options {options}"
+        )
     rates = f" with gamma rates of shape {settings.gamma:g}" if settings.gamma else ""
     return (
         f"by {_METHODS[settings.method]} on {_DISTANCES[facts['distance']]}{rates}, leaving out "

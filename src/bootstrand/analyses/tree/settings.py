@@ -66,6 +66,7 @@ def find_program(method: str) -> str | None:
 
 class TreeSettings(Settings):
     reporting_only = frozenset({"outgroup", "clades", "two_level"})
+    libraries = ("numpy", "scipy", "numba")
 
     kind: Literal["tree"] = "tree"
     alignment: Source | None = Field(
@@ -133,6 +134,14 @@ class TreeSettings(Settings):
     @classmethod
     def for_file(cls, path: Path) -> dict[str, Any]:
         return {"alignment": path}
+
+    def summary_cost(self) -> float:
+        return super().summary_cost() + len(self.two_level) * self.second_level_trees
+
+    @property
+    def second_level_trees(self) -> int:
+        """More than at the first level, because z0 counts twice in the correction."""
+        return 4 * max(self.replicates, 500)
 
     @property
     def counts_clades(self) -> bool:

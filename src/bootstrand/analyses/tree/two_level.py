@@ -20,8 +20,6 @@ from bootstrand.phylo.splits import Hasher
 from bootstrand.resampling.streams import generator
 
 _BOUNDARY_POINTS, _BISECTIONS = 50, 12
-_SECOND_LEVEL = 4
-"""Second-level trees for each first-level one. In the formula, z0's error counts twice."""
 
 
 class _Clade:
@@ -57,7 +55,7 @@ def correct(
     if not support:
         return entry | {"reason": "no replicate holds it"}
 
-    each = -(-_SECOND_LEVEL * max(len(held), 500) // len(lacking))
+    each = -(-settings.second_level_trees // len(lacking))
     with ThreadPoolExecutor(threads_that_fit(cores, prepared.memory)) as pool:
         data = np.ones(engine.scheme.units)
         if not pool.submit(clade.is_built_from, data, np.uint64(0), True).result():
