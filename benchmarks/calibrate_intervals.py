@@ -211,10 +211,10 @@ def checks(samples: int) -> None:
     def rows() -> Iterator[list[Any]]:
         for name, (draw, statistic, options) in TRIALS.items():
             row = [name]
-            for n in (30, 100, 500):
+            for n in (30, 200):
                 random = np.random.default_rng([len(name), n])
                 results = [
-                    bootstrap(draw(random, n), statistic, n_resamples=999, rng=seed, **options)
+                    bootstrap(draw(random, n), statistic, n_resamples=499, rng=seed, **options)
                     for seed in range(samples)
                 ]
                 ends = np.array([result.confidence_interval for result in results])
@@ -226,7 +226,7 @@ def checks(samples: int) -> None:
                 row.append(cell)
             yield row
 
-    print_table(["a check fires", "n = 30", "n = 100", "n = 500"], rows())
+    print_table(["a check fires", "n = 30", "n = 200"], rows())
 
 
 if __name__ == "__main__":

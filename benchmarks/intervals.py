@@ -20,14 +20,15 @@ from bootstrand import bootstrap
 SIZES = ((15, 9999, 15), (1000, 9999, 3), (20_000, 2000, 1))
 """Rows, replicates and repeats."""
 MILLION = """
-import re, sys, time, numpy as np, bootstrand
+import sys, time, numpy as np, bootstrand
 def run(rows):
     data = np.random.default_rng(1).normal(size=(rows, 1 + (sys.argv[1] == "correlation")))
     start = time.process_time()
     bootstrand.bootstrap(data, sys.argv[1], n_resamples=400, method="bca", rng=1)
     return time.process_time() - start
 run(1000)
-print(run(250_000), run(1_000_000), re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
+print(run(250_000), run(1_000_000))
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 
 

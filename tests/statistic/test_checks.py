@@ -82,6 +82,18 @@ def test_a_tied_median_and_a_clipped_mean_get_intervals():
     assert clipped.confidence_interval.low == 0 < clipped.confidence_interval.high
 
 
+def test_a_users_function_stays_within_its_range():
+    clipped = run(NORMAL - NORMAL.mean() + 0.03, lambda x: max(x.mean(), 0))
+    assert clipped.confidence_interval.low == 0
+
+
+def test_a_handful_of_rows_get_about_students_interval_and_a_warning():
+    result = run(NORMAL[:5])
+    student = 2 * 2.776 * NORMAL[:5].std(ddof=1) / np.sqrt(5)
+    assert np.ptp(result.confidence_interval) == pytest.approx(student, rel=0.25)
+    assert fired(result) == {"few_rows"}
+
+
 def test_missing_values_are_left_out_and_counted():
     result = run(np.r_[NORMAL, np.nan])
     assert result.confidence_interval == run(NORMAL).confidence_interval

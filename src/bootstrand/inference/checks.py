@@ -32,6 +32,16 @@ def too_few_replicates(count: int, tail: float) -> Finding | None:
     )
 
 
+def few_units(units: int, noun: str) -> Finding | None:
+    if units >= 10:
+        return None
+    return Finding(
+        "few_rows",
+        f"{units} {noun} say little about the population, so the interval may well be too short. "
+        "Treat it as rough, or use a parametric model.",
+    )
+
+
 def many_parameters(parameters: int, units: int, noun: str) -> Finding | None:
     if parameters < 3 or 5 * parameters <= units:
         return None
@@ -94,7 +104,7 @@ def piled(replicates: Replicates, smaller: Smaller | None, units: int) -> Findin
             "only approximate; a mean or a proportion would say more.",
         )
     size = max(round(math.sqrt(units)), 8)
-    if smaller is None or smaller(max(size // 4, 2)).shares[1] > max(0.3, 4 / units):
+    if smaller is None or smaller(3).shares[1] > max(0.3, 4 / units):
         return Finding(
             "bound",
             f"{seen}, which sits on a bound, as when a statistic is clipped at zero. Read the "
@@ -102,7 +112,7 @@ def piled(replicates: Replicates, smaller: Smaller | None, units: int) -> Findin
         )
     seen += ", as with a maximum, where the ordinary bootstrap fails."
     rate = _rate_of_extreme(smaller, size) if units >= 20 else math.nan
-    if rate >= 0.65:
+    if rate >= max(0.65, 0.95 - units / 200):  # Few rows can mimic a bound.
         advice = (
             "The m-out-of-n interval is given, which assumes that the values have a true bound."
         )
@@ -183,7 +193,8 @@ DEGENERATE = Finding(
     "degenerate",
     "The spread shrinks faster than 1/√n: the statistic is degenerate here (flat in each single "
     "row, like the square of a mean near zero), and the ordinary bootstrap fails. The m-out-of-n "
-    "interval is given; to test a hypothesis, permute.",
+    "interval is given, which errs on the long side; to test a hypothesis, permute.",
     True,
-    1.0,
+    # The true rate is 1 only at the degenerate point, and the data cannot prove that it is there.
+    0.5,
 )

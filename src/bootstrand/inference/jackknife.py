@@ -14,7 +14,7 @@ class Jackknife:
     def __init__(self, changes: Floats, scheme: Scheme) -> None:
         # A unit without which a term has no value says nothing about that term's skew.
         finite = np.isfinite(changes)
-        self.complete = finite.all(axis=1)
+        self.complete = np.count_nonzero(finite, axis=1) == scheme.units
         self.changes, self.units = np.where(finite, changes, 0.0), scheme.units
         self._kept = np.repeat(1 - 1 / scheme.counts, scheme.counts)
         self.influence = -self._kept * scheme.centred(self.changes)

@@ -12,6 +12,7 @@ from scipy.special import ndtr
 
 from bootstrand.errors import InputError
 from bootstrand.inference.abc import Abc
+from bootstrand.inference.intervals import NoLimit
 from bootstrand.resampling.schemes import Floats
 
 
@@ -46,6 +47,10 @@ class Likelihood:
     abc: Abc
     bounds: tuple[float, float] = (-math.inf, math.inf)
     """The range of the parameter."""
+
+    def __post_init__(self) -> None:
+        if not abs(self.abc.z0) < 3:
+            raise NoLimit("The estimate is too biased for the ABC likelihood.")
 
     @cached_property
     def domain(self) -> tuple[float, float]:

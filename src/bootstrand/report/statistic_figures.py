@@ -78,10 +78,10 @@ def likelihoods(curves: dict[str, dict[str, Floats]], domains: dict[str, Any]) -
         for number, (term, own) in enumerate(curves.items(), 1):
             axes, theta = canvas.add_subplot(rows, columns, number), own["theta"]
             # The confidence density has a pole at an edge of the domain.
-            body = own["adjusted"] > 0.3
+            body = (own["adjusted"] > 0.3 * own["adjusted"].max())[1:-1]
             for name in (name for name in _CURVES if name in own):
                 label, colour, style = _CURVES[name]
-                peak = own[name][body if name == "confidence_density" else ...].max()
+                peak = own[name][1:-1][body if name == "confidence_density" else ...].max()
                 axes.plot(theta, own[name] / peak, style, color=colour, label=label)
             for edge, end in zip(domains[term], theta[[0, -1]], strict=True):
                 if abs(edge - end) < 1e-3 * np.ptp(theta):

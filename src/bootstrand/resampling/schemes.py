@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bootstrand.errors import InputError
 from bootstrand.jit import kernel
-from bootstrand.resampling.streams import bits, stream, uniform
+from bootstrand.resampling.streams import _GOLDEN, mix, stream, uniform
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -169,11 +169,14 @@ def _fill(key: np.uint64, offset: int, first: int, bound: int, out: NDArray[np.u
 
     A unit's chance is off by a factor of at most 1 ± bound / 2³², far below any Monte Carlo error.
     """
-    half, scale, base = np.uint64(32), np.uint64(np.uint32(bound)), np.uint64(first)
-    for pair in range(len(out) // 2):
-        random = bits(key, offset + pair)
-        out[2 * pair] = base + (((random & np.uint64(0xFFFFFFFF)) * scale) >> half)
-        out[2 * pair + 1] = base + (((random >> half) * scale) >> half)
+    half, low = np.uint64(32), np.uint64(0xFFFFFFFF)
+    scale, base = np.uint64(np.uint32(bound)), np.uint64(first * (2**32 + 1))
+    # These are `bits(key, offset + pair)`, with a running sum in place of a slow multiplication.
+    state, pairs = key + np.uint64(offset) * _GOLDEN, out.view(np.uint64)
+    for pair in range(len(pairs)):
+        state += _GOLDEN
+        random = mix(state)
+        pairs[pair] = base + (((random & low) * scale >> half) | ((random >> half) * scale & ~low))
 
 
 @kernel

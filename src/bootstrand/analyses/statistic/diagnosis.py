@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Diagnosis:
         noun = "independent groups" if scheme.grouped else "rows"
         found = [
             checks.too_few_replicates(replicates, tail),
+            None if self.problem.model else checks.few_units(scheme.units, noun),
             checks.many_parameters(self.problem.statistic.parameters, scheme.units, noun),
         ]
         return [finding for finding in found if finding]
@@ -59,9 +61,11 @@ class Diagnosis:
             return checks.constant(replicates) or checks.miscentred(replicates, may_fail=False)
         if problem.resampling.m:
             replicates = self.resampled(term, units)
+        statistic = problem.statistic
+        regular = statistic.has_gradient or statistic.closed_forms()
         finding = (
             checks.constant(replicates)
-            or checks.piled(replicates, lambda size: self.resampled(term, size), units)
+            or checks.piled(replicates, None if regular else partial(self.resampled, term), units)
             or self._of_rate(term, replicates)
             or checks.miscentred(replicates, may_fail=True)
         )

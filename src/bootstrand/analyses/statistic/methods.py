@@ -13,7 +13,9 @@ from bootstrand.inference import intervals
 from bootstrand.inference.abc import Abc
 from bootstrand.inference.checks import Finding
 from bootstrand.inference.intervals import Limit, NoLimit, Replicates
+from bootstrand.inference.jackknife import Jackknife
 from bootstrand.models.eigenratio import Eigenratio
+from bootstrand.models.functions import Function
 from bootstrand.models.moments import Mean, MeanDifference, Variance
 from bootstrand.models.regression import Regression
 from bootstrand.resampling.schemes import Floats
@@ -142,9 +144,7 @@ class Term:
             case "bca":
                 return intervals.bca(self.replicates, self.acceleration, level)
             case "widened":
-                factor = self._shortfall * self._student(level, True) / ndtri(level)
-                limit = self._limit("bca", level)
-                return intervals.stretched(limit, self.estimate, factor, self.statistic.scale)
+                return self._widened(level)
             case "t":
                 return intervals.studentized(self._pivots, self.estimate, self._own_error, level)
             case "t_capped":
@@ -211,19 +211,25 @@ class Term:
         errors = np.where(errors > 1e-9 * self._own_error, errors, 0.0)
         return Replicates((self._values - self.estimate) / errors, 0.0)
 
+    def _widened(self, level: float) -> Limit:
+        factor = self._shortfall * self._student(level, True) / ndtri(level)
+        bca = self._limit("bca", level)
+        value, error = intervals.stretched(bca, self.estimate, factor, self.statistic.scale)
+        if isinstance(self.statistic, Function):  # Its range is unknown, but holds the replicates.
+            value = min(max(value, self.replicates.quantile(0)), self.replicates.quantile(1))
+        return Limit(value, error)
+
     def _capped(self, level: float) -> Limit:
         """One outlier can make bootstrap-t many times too long. The longer arm is cut back."""
         own, other = (self._inside(self._limit("t", side)) for side in (level, 1 - level))
-        allowed = LONGEST * abs(
-            self._limit("bca", level).value - self._limit("bca", 1 - level).value
-        )
-        arm, other_arm = own.value - self.estimate, abs(other.value - self.estimate)
-        reach = max(allowed - other_arm, allowed / 2)
+        near, far = (self._limit("bca", side) for side in (level, 1 - level))
+        # With very few rows, even Student's interval is longer than the usual cap.
+        cap = max(LONGEST, self._shortfall * self._student(level, False) / ndtri(level))
+        allowed, arm = cap * abs(near.value - far.value), own.value - self.estimate
+        reach = max(allowed - abs(other.value - self.estimate), allowed / 2)
         if abs(arm) <= reach:
             return own
-        error = LONGEST * math.hypot(
-            *(self._limit("bca", side).error for side in (level, 1 - level))
-        )
+        error = cap * math.hypot(near.error, far.error)
         return Limit(self.estimate + math.copysign(reach, arm), error)
 
     def _jackknife(self, level: float) -> Limit:
@@ -234,7 +240,7 @@ class Term:
         changes = (
             intervals.to_scale(self.estimate + jackknife.changes[[self.index]], scale) - centre
         )
-        error = type(jackknife)(changes, self.problem.perturbed).standard_error[0]
+        error = Jackknife(changes, self.problem.perturbed).standard_error[0]
         if not jackknife.complete[self.index]:
             raise NoLimit("The statistic has no value when one of the rows is left out.")
         return Limit(intervals.from_scale(centre + error * self._student(level, False), scale))

@@ -53,7 +53,7 @@ class Problem:
         self.scheme = _scheme(self.samples, resampling)
         if not np.isfinite(self.statistic.estimate).any():
             raise InputError(
-                f"{listing(self.statistic.terms, 3)} has no finite value on these data, as when a "
+                f"These data give {listing(self.statistic.terms, 3)} no finite value, as when a "
                 "column is constant, a denominator is zero or the outcomes are perfectly separated."
             )
         if resampling.bayesian and not self.statistic.takes_weights:
@@ -68,11 +68,11 @@ class Problem:
         statistic, scheme = self.statistic, self.scheme
         if self.model:
             draw = self.model.draw
-            values = [
+            drawn = [
                 statistic.on(np.array([draw(generator(seed, b, 0)) for b in range(*span)]))
                 for span in batches(start, stop, statistic.data.size)
             ]
-            return {"values": np.concatenate(values)}
+            return {"values": np.concatenate(drawn)}
         if not studentize or self.why_no_errors:
             return {"values": statistic.resample(scheme, seed, start, stop, 0)}
         parts = [

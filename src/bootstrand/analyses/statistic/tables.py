@@ -170,7 +170,8 @@ def _add_likelihoods(
     terms: list[int],
     prior: Callable[[float], float] | None,
 ) -> None:
-    curves, constants, panels = [], [], {}
+    constants: list[dict[str, Any]] = []
+    curves, panels = [], {}
     for term in terms:
         try:
             likelihood, name = result.likelihood(term), result.terms[term]

@@ -10,7 +10,7 @@ from bootstrand.resampling.schemes import Floats
 _EXPLAINED = {
     "widened": "Widened BCa moves the BCa limits outward by the ratio of Student's t, on "
     "Satterthwaite's degrees of freedom, to the normal quantile.",
-    "t_capped": "The bootstrap-t interval was cut back to at most 1.45 times the length of BCa's.",
+    "t_capped": "Capped bootstrap-t is cut back where it is much longer than BCa.",
     "order_statistics": "The order-statistic interval comes from the binomial distribution.",
 }
 
