@@ -57,7 +57,9 @@ def pairs_with_correlation(r, n):
 def test_nonparametric_abc(case):
     result, expected = case
     abcnon = expected["abcnon"]
-    assert constants(result.abc()) == approx(expected_constants(abcnon), rel=3e-4, abs=1e-5)
+    # R's own constants move by this much with its step size.
+    slack = 1e-5 + abcnon["max_change_with_epsilon_0.01"]["z0"]
+    assert constants(result.abc()) == approx(expected_constants(abcnon), rel=3e-4, abs=slack)
     assert limits(result, "abc")[0] == approx(abcnon["abc"], abs=1e-4 * abcnon["sigma"])
     assert limits(result, "abc")[0] == approx(expected["abc_ci"]["abc"], abs=0.01 * abcnon["sigma"])
 

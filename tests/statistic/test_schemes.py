@@ -25,6 +25,12 @@ def test_neighbouring_draws_are_uniform_and_independent():
         assert scipy.stats.chisquare(pairs).pvalue > 1e-4
 
 
+@pytest.mark.parametrize("rows", [9, 200_001])
+def test_sums_equal_the_product_with_the_weights(rows):
+    values, scheme = np.random.default_rng(1).random((2, rows)), Scheme.of(rows)
+    assert scheme.sums(values, 1, 2, 5) == pytest.approx(scheme.weights(1, 2, 5) @ values.T)
+
+
 def test_blocks_are_runs_that_wrap_around():
     drawn = Scheme.of(12, block=4).draws(1, 0, 50).astype(int).reshape(50, 3, 4)
     assert (np.diff(drawn) % 12 == 1).all()

@@ -32,6 +32,7 @@ def code(tmp_path):
     return tmp_path / "mine.py"
 
 
+@pytest.mark.filterwarnings("ignore::bootstrand.BootstrapWarning")
 @pytest.mark.parametrize(
     "options",
     [

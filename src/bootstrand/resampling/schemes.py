@@ -13,6 +13,8 @@ from bootstrand.resampling.streams import _GOLDEN, mix, stream, uniform
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+_CACHED = 2**18
+"""Numbers that can be read at random without waiting for memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -232,9 +234,25 @@ def _sums(
     sums = np.empty((stop - start, len(values)))
     for replicate in range(start, stop):
         _draw(stream(seed, replicate, purpose), counts, sizes, block, drawn)
-        for row in range(len(values)):
-            sums[replicate - start, row] = _gathered_sum(values[row], drawn, size)
+        if values.size < _CACHED or size < values.shape[1]:
+            for row in range(len(values)):
+                sums[replicate - start, row] = _gathered_sum(values[row], drawn, size)
+        else:
+            _counted_sums(values, drawn[:size], sums[replicate - start])
     return sums
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _counted_sums(values: Floats, drawn: NDArray[np.uint32], sums: Floats) -> None:
+    """Values that outgrow the cache are read in order. Among so many, none is drawn 256 times."""
+    counts = np.zeros(values.shape[1], np.uint8)
+    for unit in drawn:
+        counts[unit] += 1
+    for row in range(len(values)):
+        total = 0.0
+        for unit in range(len(counts)):
+            total += counts[unit] * values[row, unit]
+        sums[row] = total
 
 
 @kernel(inline="always")
