@@ -117,6 +117,7 @@ def test_a_table_of_presence_is_a_binary_alignment():
         (NEXUS.format("", "a ACGTACGT\nb ACGTACGT"), "promises 3 sequences"),
         (FORMS["stockholm"][:-4], "does not end in '//'"),
         ("taxon,g1,g2\na,0,1\nb,2,1\n", "row 3, column 'g1': 2 is neither 0 nor 1"),
+        ("taxon,g1,g2\na,0,1\nb,1e60,1\n", "row 3, column 'g1': .* neither 0 nor 1"),
         ("(a,b,c);", "neither VCF nor an alignment"),
     ],
 )

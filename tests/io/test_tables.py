@@ -90,6 +90,10 @@ def test_one_column(text):
     assert (table.columns, table.numbers("Body_mass").tolist()) == (["body mass"], [1.5, 2, 3.25])
 
 
+def test_a_title_above_mostly_empty_rows():
+    assert read_table(saved("Title,,\nid,x,y\na,,\nb,,\nc,1,2\n")).columns == ["id", "x", "y"]
+
+
 def test_row_names_are_no_variable():
     table = read_table(saved(",x\na,1\nb,2\n"))
     assert (table.select("*"), table.text(table.id_column)) == (["x"], ["a", "b"])
@@ -141,6 +145,7 @@ def test_patterns_and_names():
         ("x,y\n1,2\n3,4,5\n6,7\n", "row 3 has 3 cells"),
         ('x,y\n1,2\n3,"4\n5,6\n', "row 3: a quotation mark is never closed"),
         ("1.5,2\n3,4\n", "Add a row above it"),
+        ("id,x\na,1,5\nb,2,5\n", "row 2 has 3 cells.*decimal commas"),
         ("x,y\n", "no rows"),
         ("x,x\n1,2\n", "several columns named 'x'"),
         ("xs,y\n1,2\n", "Did you mean 'xs'"),

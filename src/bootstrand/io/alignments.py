@@ -84,7 +84,8 @@ def _binary_table(path: Path) -> Alignment:
     columns = [column for column in table.columns if column != table.id_column]
     if not columns:
         raise InputError(f"{path} has only one column.")
-    values = table.matrix(columns, np.float32)
+    with np.errstate(over="ignore"):  # A huge number is reported below, like any other.
+        values = table.matrix(columns, np.float32)
     characters = np.full(values.shape, ord("?"), np.uint8)
     for row, (states, symbols) in enumerate(zip(values, characters, strict=True)):
         symbols[states == 0], symbols[states == 1] = b"01"

@@ -64,7 +64,9 @@ def split_rows(
         number = reader.line_num + 1
 
 
-def find_header(rows: Iterator[Row], path: Path) -> tuple[Row, Iterator[Row]]:
+def find_header(
+    rows: Iterator[Row], separator: str | None, path: Path
+) -> tuple[Row, Iterator[Row]]:
     """The header, with an empty name for R's row names, and the rows below it."""
     rows = (row for row in rows if any(map(str.strip, row[1])))
     read, cells_read = [], 0
@@ -86,7 +88,7 @@ def find_header(rows: Iterator[Row], path: Path) -> tuple[Row, Iterator[Row]]:
         names = names[1:]
     names[0] = names[0].removeprefix("# ")
     below = [cells for _, cells in sample[index + 1 :]]
-    if _has_row_names(names, below):
+    if _has_row_names(names, below, separator):
         names = ["", *names]
     return (number, names), itertools.chain(read[index + 1 :], rows)
 
@@ -137,12 +139,12 @@ def _is_header(sample: list[Row], index: int, width: int) -> bool:
     names_below = not _has_values(below) and any(map(_has_values, later))
     if cells[0].startswith("#") and (below[0].startswith("#") or names_below):
         return False
-    if _extent(cells) >= width:
-        if names_below and next_number > number + 1 and not _lacks_names(cells):
-            return False
-        return sum(map(bool, cells)) > 1 or width <= 2 or not names_below
-    if names_below:
+    if names_below and _extent(cells) < max(width, _extent(below)):
         return False
+    if _extent(cells) >= width:
+        stands_apart = next_number > number + 1 and not _lacks_names(cells)
+        is_lone_cell = sum(map(bool, cells)) == 1 and width > 2
+        return not (names_below and (stands_apart or is_lone_cell))
     if len(cells) == width - 1:  # As R writes it, with no name above the row names.
         return width > 2 or _has_values(below)
     return len(cells) >= width and sum(map(bool, cells)) > max(1, width / 2)
@@ -158,15 +160,13 @@ def _lacks_names(cells: list[str]) -> bool:
     return is_number(first) or (bool(first) and measured)
 
 
-def _has_row_names(names: list[str], below: list[list[str]]) -> bool:
-    if not below or not names[0] or any(len(cells) != len(names) + 1 for cells in below[:-1]):
+def _has_row_names(names: list[str], below: list[list[str]], separator: str | None) -> bool:
+    """Whether each row starts with a name of its own that the header has no cell for."""
+    if not names[0] or {len(cells) for cells in below[:-1] or below} != {len(names) + 1}:
         return False
-    firsts = {cells[0] for cells in below}
-    return (
-        len(firsts) == len(below)
-        and len(below[0]) > len(names)
-        and any(cells[-1] for cells in below)
-    )
+    if separator == "," and all(cells[-1].isdecimal() for cells in below):
+        return False  # The extra cell may be what follows a decimal comma.
+    return len({cells[0] for cells in below}) == len(below) and any(cells[-1] for cells in below)
 
 
 def _no_header(sample: list[Row], index: int, path: Path) -> InputError:

@@ -183,7 +183,7 @@ def read_table(path: Path, *, sheet: str | None = None) -> Table:
         require_memory(200 * max(map(len, lines)), f"Reading the rows of {path}", SMALLER)
         separator = find_separator(lines, path)
         rows = split_rows(_drained(lines), separator, path)
-    (_, names), rows = find_header(rows, path)
+    (_, names), rows = find_header(rows, separator, path)
     numbers, packed = [], []
     for number, row in _body(rows, names, path):
         numbers.append(number)
