@@ -165,20 +165,22 @@ def _codes(labels: ArrayLike, rows: int, name: str) -> Integers:
     return np.unique(array.astype(str) if array.dtype == object else array, return_inverse=True)[1]
 
 
-@kernel
-def _fill(key: np.uint64, offset: int, first: int, bound: int, out: NDArray[np.uint32]) -> None:
-    """Two draws from each 64 bits, in a loop that vectorises. `out` has an even length.
+@kernel(inline="always")
+def _fill(
+    key: np.uint64, offset: int, size: int, first: int, bound: int, out: NDArray[np.uint32]
+) -> None:
+    """Two draws from each 64 bits, in a loop that vectorises.
 
     A unit's chance is off by a factor of at most 1 ± bound / 2³², far below any Monte Carlo error.
     """
-    half, low = np.uint64(32), np.uint64(0xFFFFFFFF)
-    scale, base = np.uint64(np.uint32(bound)), np.uint64(first * (2**32 + 1))
+    half, scale, base = np.uint64(32), np.uint64(np.uint32(bound)), np.uint64(first)
     # These are `bits(key, offset + pair)`, with a running sum in place of a slow multiplication.
-    state, pairs = key + np.uint64(offset) * _GOLDEN, out.view(np.uint64)
-    for pair in range(len(pairs)):
+    state = key + np.uint64(offset) * _GOLDEN
+    for pair in range((size + 1) // 2):
         state += _GOLDEN
-        random = mix(state)
-        pairs[pair] = base + (((random & low) * scale >> half) | ((random >> half) * scale & ~low))
+        random, place = mix(state), offset + 2 * pair
+        out[np.uint64(place)] = base + ((random & np.uint64(0xFFFFFFFF)) * scale >> half)
+        out[np.uint64(place + 1)] = base + ((random >> half) * scale >> half)
 
 
 @kernel
@@ -189,7 +191,7 @@ def _draw(
     first = filled = 0
     for stratum in range(len(counts)):
         size = sizes[stratum]
-        _fill(key, filled, first, counts[stratum], out[filled : filled + size + size % 2])
+        _fill(key, filled, size, first, counts[stratum], out)
         first += counts[stratum]
         filled += size
     if block > 1:
