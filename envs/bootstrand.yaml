@@ -5,7 +5,6 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
-  - biopython>=1.85
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.0

@@ -107,6 +107,14 @@ def test_the_command_line_writes_the_config_that_repeats_it(tmp_path):
     assert contents(tmp_path / "results" / "out") == contents(tmp_path / "out")
 
 
+def test_a_config_from_notepad_with_an_override(tmp_path):
+    text = f"datasets:\r\n  010: {{kind: Tree, alignment: {DNA}, note: Müller}}\r\n"
+    (tmp_path / "my config.yaml").write_text(text, encoding="utf-16")
+    bootstrand(tmp_path, "run", "my config.yaml", "--config", "seed=4", "--cores", 1)
+    settings = json.loads((tmp_path / "results/010/summary.json").read_bytes())["settings"]
+    assert (settings["note"], settings["seed"]) == ("Müller", 4)
+
+
 def test_results_can_go_to_the_working_directory(tmp_path):
     for seed in (1, 2):
         bootstrand(tmp_path, "tree", DNA, "-o", ".", "--seed", seed)

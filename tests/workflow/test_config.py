@@ -44,7 +44,7 @@ def one(settings):
         ("outgroup: [010, 1.10, 7, 1e3, 12:30]", "outgroup", ["010", "1.10", "7", "1e3", "12:30"]),
         ("two_level: [a, b]", "two_level", [["a", "b"]]),
         ("keep_trees: yes", "keep_trees", True),
-        ("gamma: .5", "gamma", 0.5),
+        ("gamma:\xa0.5", "gamma", 0.5),
     ],
 )
 def test_ordinary_spellings(load, written, name, value):
@@ -101,6 +101,7 @@ def test_a_pattern_gives_a_data_set_for_each_file(load):
         (one("").replace("x:", "../x:"), "cannot name a folder"),
         ("datasets:\n  x: dna.fasta", "Expected settings"),
         ("datasets: [\n", "my.yaml, line"),
+        ("datasets:\n\tx: 1", "line 2.*Indent with spaces"),
         ("a sentence", "is not a config"),
     ],
 )

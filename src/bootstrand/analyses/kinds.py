@@ -20,10 +20,10 @@ KINDS = {
 }
 
 
-def settings_of(kind: Any, place: str = "") -> type[Settings]:
-    if not isinstance(kind, str) or kind not in KINDS:
-        problem = "'kind' is missing" if kind is None else f"There is no kind '{kind}'"
-        raise InputError(f"{place}{problem}. {nearest(str(kind or ''), KINDS)}")
+def settings_of(kind: str, place: str = "") -> type[Settings]:
+    if kind not in KINDS:
+        problem = f"There is no kind '{kind}'" if kind else "'kind' is missing"
+        raise InputError(f"{place}{problem}. {nearest(kind, KINDS)}")
     module = importlib.import_module(f"bootstrand.analyses.{kind}.settings")
     return getattr(module, f"{kind.capitalize()}Settings")
 

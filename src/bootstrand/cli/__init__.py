@@ -9,10 +9,16 @@ from bootstrand import __version__
 from bootstrand.analyses.kinds import KINDS, settings_of, validate
 from bootstrand.cli.flags import add_flags, given_settings
 from bootstrand.limits import available_cores, start_lightly
-from bootstrand.runner.console import announce_compilation, mistakes_end_the_run, outcome
+from bootstrand.runner.console import (
+    announce_compilation,
+    mistakes_end_the_run,
+    outcome,
+    print_any_name,
+)
 
 
 def main() -> None:
+    print_any_name()
     parser = _parser(sys.argv[1] if len(sys.argv) > 1 else "")
     arguments, extra = parser.parse_known_args()
     try:
@@ -85,9 +91,7 @@ def _run_dataset(arguments: argparse.Namespace, unknown: list[str]) -> None:
 
 
 def _run_workflow(config: Path, flags: list[str]) -> None:
-    from bootstrand.io.config import read_config
     from bootstrand.runner.workflow import snakemake_command
 
-    read_config(config)  # Snakemake would meet a syntax error first, and give a traceback.
     command = snakemake_command(config, flags)
     os.execv(command[0], command)

@@ -56,7 +56,8 @@ def parse_value(text: str | bytes, place: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{place}{line}: {error.problem}.") from None
+        advice = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        raise InputError(f"{place}{line}: {error.problem}.{advice}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{place} is not YAML or JSON: {error}") from None
 
@@ -64,7 +65,10 @@ def parse_value(text: str | bytes, place: str) -> Any:
 def read_config(path: Path) -> dict[str, Any]:
     from bootstrand.io.text import read_text
 
-    text = read_text(path)
+    # Text pasted from a web page has no-break spaces, which YAML takes for letters.
+    text = re.sub(
+        r"(?m)(^|[:,-])[ \xa0]+", lambda run: run[0].replace("\xa0", " "), read_text(path)
+    )
     if text.lstrip().startswith("{"):
         text = text.replace("\t", " ")  # JSON may be indented with tabs, which YAML forbids.
     config = parse_value(text, str(path))

@@ -47,7 +47,8 @@ def _datasets_from(name: str, given: Any, config: Config, place: str) -> Iterato
         )
     if not isinstance(given, Mapping):
         raise InputError(f"{place}Expected settings such as `kind: tree`; got {given!r}.")
-    model = settings_of(given.get("kind"), place)
+    given = {**given, "kind": str(given.get("kind") or "").strip().lower()}
+    model = settings_of(given["kind"], place)
     for suffix, expanded in _expand_patterns(model, {"seed": config.seed, **given}, place):
         full = name + suffix
         settings = validate(model, expanded, place)

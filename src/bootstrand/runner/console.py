@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import io
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -26,6 +27,12 @@ def mistakes_end_the_run() -> Iterator[None]:
     except (InputError, OSError) as error:
         print(complaint(error), file=sys.stderr)
         raise SystemExit(2) from None
+
+
+def print_any_name() -> None:
+    """Under an ASCII locale, a taxon named Müller must not end a finished run."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def outcome(record: dict[str, Any], folder: Path) -> str:

@@ -10,11 +10,12 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from bootstrand.analyses.kinds import validate
 from bootstrand.io.config import read_config
 from bootstrand.runner.config import Config, datasets_of
-from bootstrand.runner.console import mistakes_end_the_run, outcome
+from bootstrand.runner.console import mistakes_end_the_run, outcome, print_any_name
 from bootstrand.runner.dataset import Dataset, work_folder
 from bootstrand.runner.files import locked
 from bootstrand.runner.jobs import SMALL_BYTES, SMALL_SECONDS, Job
@@ -25,6 +26,7 @@ _MB = 2**20
 _BASE_MB = 1000
 """Python, its libraries and the compiler."""
 _MOST_BATCHES, _LARGEST_BATCH = 8, 64
+_CONFIG_FILE = "bootstrand_config"
 _held_until_exit = contextlib.ExitStack()
 
 
@@ -39,11 +41,19 @@ def snakemake_command(config: Path, flags: list[str]) -> list[str]:
         flags = [*flags, "--cores", "all"]
     # `plan_run` holds a lock that cannot go stale, and an incomplete job is always safe to repeat.
     recovery = ["--nolock", "--rerun-incomplete"]
-    files = ["--snakefile", str(root / "Snakefile"), "--configfile", str(config.absolute())]
-    return [sys.executable, "-m", "snakemake", *files, *recovery, *flags]
+    # Not by --configfile, which reads fewer encodings and meets a mistake with a traceback.
+    at = next((at for at, flag in enumerate(flags) if flag in ("--config", "-C")), len(flags))
+    flags = [
+        *flags[:at],
+        "--config",
+        f"{_CONFIG_FILE}={config.absolute().as_uri()}",
+        *flags[at + 1 :],
+    ]
+    return [sys.executable, "-m", "snakemake", "-s", str(root / "Snakefile"), *recovery, *flags]
 
 
 def plan_run(workflow: Any, config: dict[str, Any], basedir: Any) -> "Plan":
+    print_any_name()
     with mistakes_end_the_run():
         given, place = _config_as_written(workflow, config, Path(str(basedir)))
         checked = validate(Config, given, f"{place}: ")
@@ -62,14 +72,19 @@ def _config_as_written(workflow: Any, config: dict[str, Any], root: Path) -> tup
     from snakemake.utils import update_config
 
     files = [Path(name) for name in workflow.overwrite_configfiles or ()]
-    if config != workflow.config_settings.overwrite_config or (not files and "datasets" in config):
-        return config, "config"  # Handed over by `module`, or given whole with --config.
+    if config != workflow.config_settings.overwrite_config:
+        return config, "config"  # Handed over by `module`.
+    overrides = dict(workflow.config_settings.config)
+    if address := overrides.pop(_CONFIG_FILE, None):
+        files.insert(0, Path(unquote(address.removeprefix("file://"))))
+    if not files and "datasets" in overrides:
+        return overrides, "--config"
     if not files and Path("config.yaml").exists():
         files = [Path("config.yaml")]
     written = {} if files else _anchored(read_config(root / "config.yaml"), root)
     for file in files:
         update_config(written, read_config(file))
-    update_config(written, workflow.config_settings.config)
+    update_config(written, overrides)
     return written, ", ".join(file.name for file in files) or "config.yaml"
 
 

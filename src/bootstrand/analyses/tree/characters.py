@@ -175,7 +175,7 @@ def _warnings(
         raise InputError(f"There is only one {unit}, so there is nothing to resample.")
     if units < _FEW_UNITS:
         warnings.append(
-            f"Only {counted(units, unit)} are resampled. With so few, supports are coarse and "
+            f"Only {units} {unit}s are resampled. With so few, supports are coarse and "
             "tend to be too high."
         )
     return warnings

@@ -73,13 +73,13 @@ def in_replicates(
     warnings = []
     if replicates[SATURATED]:
         warnings.append(
-            f"{saturated}, up to {counted(worst[SATURATED, -1], 'pair')} were saturated and set to "
+            f"{saturated}, saturated pairs (up to {worst[SATURATED, -1]:,}) were set to "
             f"a distance of {saturated_distance(settings.gamma):g}: "
             f"{_pairs(prepared, worst[SATURATED])}. No replicate was dropped."
         )
     if replicates[UNKNOWN]:
         warnings.append(
-            f"{unknown}, up to {counted(worst[UNKNOWN, -1], 'pair')} had no site in common and "
+            f"{unknown}, pairs with no site in common (up to {worst[UNKNOWN, -1]:,}) "
             f"were estimated: {_pairs(prepared, worst[UNKNOWN])}. No replicate was dropped."
         )
     if replicates[-1]:

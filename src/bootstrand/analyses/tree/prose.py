@@ -68,8 +68,8 @@ def headline(settings: TreeSettings, facts: dict[str, Any], found: Supports) -> 
     if count:
         strong, fair = (np.count_nonzero(support[:count] >= level) for level in (0.95, 0.7))
         lines.append(
-            f"Of {counted(count, 'inner branch', 'inner branches')}, {strong:,} have at least 95% "
-            f"support and {fair:,} at least 70%."
+            f"Of {counted(count, 'inner branch', 'inner branches')}, support reaches 95% for "
+            f"{strong:,} and 70% for {fair:,}."
         )
     else:
         lines.append("The tree is a star: the data resolve no clade.")
