@@ -146,7 +146,7 @@ def _named_table(found: Supports) -> Table:
 def _two_level_notes(found: Supports) -> dict[int, str]:
     hashes = found.named_hashes[len(found.named) - len(found.two_level) :]
     return {
-        node: f"two-level {whole_percent(entry['confidence']):.0f}"
+        node: f"two-level {100 * entry['confidence']:.1f}"
         for entry, value in zip(found.two_level, hashes, strict=True)
         if entry["confidence"] is not None
         for node in found.nodes[found.node_hashes[found.nodes] == value].tolist()

@@ -19,7 +19,7 @@ from bootstrand.limits import threads_that_fit
 from bootstrand.phylo.splits import Hasher
 from bootstrand.resampling.streams import generator
 
-_BOUNDARY_POINTS, _BISECTIONS = 50, 12
+_TREES_PER_POINT, _BISECTIONS = 40, 12
 
 
 class _Clade:
@@ -47,7 +47,8 @@ def correct(
     held = np.concatenate(
         [(hasher.of_nodes(chunk["parents"][0]) == clade.hash).any(axis=1) for chunk in chunks]
     )
-    lacking, support = np.flatnonzero(~held)[:_BOUNDARY_POINTS].tolist(), float(held.mean())
+    lacking = np.flatnonzero(~held)[: settings.second_level_trees // _TREES_PER_POINT].tolist()
+    support = float(held.mean())
     names = [prepared.facts["taxa"][taxon] for taxon in taxa]
     entry = {"taxa": names, "support": support} | dict.fromkeys(["confidence", "se", "z0", "a"])
     if not lacking:
@@ -65,7 +66,9 @@ def correct(
     if not 0 < share < 1:
         return entry | {"reason": "resampling from its boundary always gave the same answer"}
     confidence, z0 = two_level_confidence(support, share, a)
-    se = two_level_error(support, len(held), share, each * len(lacking))
+    # The points differ among themselves, so their trees are worth fewer independent ones.
+    between = float(np.var([point[0] for point in points])) / (share * (1 - share))
+    se = two_level_error(support, len(held), share, round(len(lacking) / max(between, 1 / each)))
     return entry | {"confidence": confidence, "se": se, "z0": z0, "a": a, "reason": None}
 
 
