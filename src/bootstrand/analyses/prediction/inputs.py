@@ -85,7 +85,7 @@ def read_examples(settings: PredictionSettings) -> Examples:
 
 def _read(settings: PredictionSettings) -> Table | Cohort:
     if len(settings.table) == 1 and not settings.metadata:
-        table = read_table(settings.table[0].path)
+        table = read_table(settings.table[0].path, sheet=settings.sheet)
         if not is_hivdb(table):
             return table
     traits = [settings.target, *settings.covariates, *([settings.group] if settings.group else [])]

@@ -145,7 +145,7 @@ class PagedTable {
 
   line(row) {
     const cells = this.columns.map(({ name, className, cell }) => {
-      const usual = name.endsWith("_se") ? 2 : 4;
+      const usual = /_(se|error)$/.test(name) ? 3 : 4;
       const digits = ["estimate", "lower", "upper"].includes(name) ? this.intervalDigits(row) : usual;
       return element("td", { className }, ...cell(row, digits));
     });
