@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -93,12 +92,11 @@ def genome_row(
     command = [Path(sys.executable).with_name("bootstrand"), "association", "genomes.fasta"]
     command += ["--metadata", "traits.csv", "--cores", "1", "--replicates", str(replicates)]
     command += ["--ancestry", ancestry]
-    start = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit("The analysis failed.")
-    seconds = time.perf_counter() - start
+    seconds = usage.ru_utime + usage.ru_stime
     return [f"{samples:,} × {sites:,}", ancestry, replicates, seconds, usage.ru_maxrss / 2**20]
 
 
@@ -110,7 +108,7 @@ def main() -> None:
         print_table([*header, "over the fastest"], speed_rows(Path(name)))
         sizes = (5000, 20_000, 10, "auto"), (5000, 20_000, 1000, "none")
         rows = (genome_row(Path(name), *size) for size in sizes)
-        print_table(["genomes × markers", "ancestry", "replicates", "seconds", "peak GB"], rows)
+        print_table(["genomes × markers", "ancestry", "replicates", "CPU seconds", "peak GB"], rows)
 
 
 if __name__ == "__main__":

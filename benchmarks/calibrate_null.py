@@ -1,6 +1,6 @@
 """How often the interval for the null's width misses, and how many discoveries are false.
 
-Seeded; about ten minutes. Name parts to run only those: width, effects, nothing.
+Seeded; about 15 minutes. Name parts to run only those: width, effects, nothing.
 """
 
 import sys
@@ -148,19 +148,19 @@ def nothing() -> None:
             ),
         }
 
-        def quiet_runs(make: Callable[[], dict], **settings: str) -> int:
-            runs = (analyse("association", **make(), **settings, replicates=1) for _ in range(100))
-            return sum(result.summary["discoveries"] == 0 for result in runs)
+        def quiet_runs(make: Callable[[], dict], count: int, **settings: str) -> str:
+            runs = (
+                analyse("association", **make(), **settings, replicates=1) for _ in range(count)
+            )
+            return f"{sum(result.summary['discoveries'] == 0 for result in runs)} of {count}"
 
         rows = (
-            [
-                case,
-                quiet_runs(make),
-                None if make is permuted else quiet_runs(make, ancestry="none"),
-            ]
+            [case, quiet_runs(make, 150), None]
+            if make is permuted
+            else [case, quiet_runs(make, 50), quiet_runs(make, 20, ancestry="none")]
             for case, make in cases.items()
         )
-        print_table(["no true effect", "runs of 100 with no q < 0.05", "with ancestry: none"], rows)
+        print_table(["no true effect", "runs with no q < 0.05", "with ancestry: none"], rows)
 
 
 if __name__ == "__main__":

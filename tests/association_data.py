@@ -33,7 +33,8 @@ def write_rtab(folder, presence, trait):
 def treated_isolates(data):
     """The rows of HIVDB's reverse transcriptase exports, each isolate once."""
     files = [pd.read_csv(path, dtype=str, na_filter=False) for path in sorted(data.glob("rx_N*"))]
-    return pd.concat(files).drop_duplicates("IsolateID").reset_index(drop=True)
+    isolates = pd.concat(files).drop_duplicates("IsolateID").reset_index(drop=True)
+    return isolates.filter(regex="PtID|IsolateID|Subtype|List")
 
 
 def with_drugs_permuted(rng, isolates):
