@@ -1,6 +1,6 @@
 """How often each tail of a 95% interval misses the truth, beside scipy's BCa.
 
-    python benchmarks/calibrate_intervals.py [--samples 1000] [chosen|held-out|checks ...]
+    python benchmarks/calibrate_intervals.py [--samples 2000] [chosen|held-out|checks ...]
 
 The default methods were chosen on the first set of distributions. The second played no part.
 """
@@ -232,9 +232,9 @@ def checks(samples: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=[*CASES, "checks"])
-    parser.add_argument("--samples", type=int, default=1000)
+    parser.add_argument("--samples", type=int, default=2000)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
         for part in arguments.parts:
-            checks(arguments.samples // 5) if part == "checks" else study(part, arguments.samples)
+            checks(arguments.samples // 10) if part == "checks" else study(part, arguments.samples)
