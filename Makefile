@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: run test test-system lint docs lock
+.PHONY: run test test-system lint docs calibration lock
 
 run: .venv/requirements.installed
 	$(BIN)/snakemake --cores $(CORES)
@@ -24,6 +24,9 @@ lint: .venv/requirements-dev.installed
 # The settings reference and the config schema, from the settings' declarations.
 docs: .venv/requirements.installed
 	$(BIN)/python docs/generate.py
+
+calibration: .venv/requirements-dev.installed
+	for study in benchmarks/calibrate_*.py; do $(BIN)/python $$study || exit; done
 
 # Needs uv.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from timing import print_table
 
+from bootstrand import analyse
 from bootstrand.report.result import Figure
 from bootstrand.report.saving import figure_files
-from bootstrand.runner.local import analyse
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "examples"))

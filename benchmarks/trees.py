@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 from timing import DATA, command_seconds, cpu_seconds, print_table, processor
 
+from bootstrand import analyse
 from bootstrand.analyses.kinds import validate
 from bootstrand.analyses.tree import steps, supports
 from bootstrand.analyses.tree.settings import TreeSettings
 from bootstrand.io.alignments import read_alignment
 from bootstrand.phylo.splits import Hasher, Tally
 from bootstrand.phylo.transfer import transfers
-from bootstrand.runner.local import analyse
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
 from simulate_tree import evolve, random_tree, write_fasta

@@ -7,8 +7,7 @@ import pytest
 from simulate_tree import evolve, random_tree, write_fasta
 from tree_tools import fasta, groups, r_text, read_newick, simulated, supports
 
-from bootstrand.errors import InputError
-from bootstrand.runner.local import analyse
+from bootstrand import InputError, analyse
 from bootstrand.analyses.kinds import validate
 from bootstrand.analyses.tree import steps
 from bootstrand.analyses.tree.engine import Engine

@@ -8,7 +8,7 @@ import pytest
 from simulate_tree import evolve, random_tree, write_fasta
 from tree_tools import as_split, groups, path_lengths, r_text, read_newick, simulated, supports
 
-from bootstrand.runner.local import analyse
+from bootstrand import analyse
 from bootstrand.io.config import read_config
 from bootstrand.io.trees import newick
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bootstrand.errors import InputError
 from bootstrand.jit import kernel
-from bootstrand.resampling.streams import _GOLDEN, mix, stream, uniform
+from bootstrand.resampling.streams import GOLDEN, mix, stream, uniform
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -175,9 +175,9 @@ def _fill(
     """
     half, scale, base = np.uint64(32), np.uint64(np.uint32(bound)), np.uint64(first)
     # These are `bits(key, offset + pair)`, with a running sum in place of a slow multiplication.
-    state = key + np.uint64(offset) * _GOLDEN
+    state = key + np.uint64(offset) * GOLDEN
     for pair in range((size + 1) // 2):
-        state += _GOLDEN
+        state += GOLDEN
         random, place = mix(state), offset + 2 * pair
         out[np.uint64(place)] = base + ((random & np.uint64(0xFFFFFFFF)) * scale >> half)
         out[np.uint64(place + 1)] = base + ((random >> half) * scale >> half)

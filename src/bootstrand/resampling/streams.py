@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bootstrand.jit import kernel
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
@@ -22,15 +22,15 @@ def mix(value: np.uint64) -> np.uint64:
 @kernel
 def stream(seed: int, replicate: int, purpose: int) -> np.uint64:
     """The key of one stream. `purpose` keeps apart the streams that one replicate needs."""
-    key = mix(np.uint64(seed) + _GOLDEN)
-    key = mix(key + np.uint64(purpose) * _GOLDEN)
-    return mix(key + np.uint64(replicate) * _GOLDEN)
+    key = mix(np.uint64(seed) + GOLDEN)
+    key = mix(key + np.uint64(purpose) * GOLDEN)
+    return mix(key + np.uint64(replicate) * GOLDEN)
 
 
 @kernel
 def bits(key: np.uint64, draw: int) -> np.uint64:
     """64 random bits."""
-    return mix(np.uint64(key) + np.uint64(draw + 1) * _GOLDEN)
+    return mix(np.uint64(key) + np.uint64(draw + 1) * GOLDEN)
 
 
 @kernel
