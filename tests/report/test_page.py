@@ -202,3 +202,12 @@ def test_the_index_links_to_each_report_and_can_be_searched(visit, tmp_path):
     page.fill("#search", "#1")
     page.locator("a:visible").click()
     expect(page.locator("h1")).to_have_text(name)
+
+
+def test_backticks_become_code_and_names_stay_text(visit, tmp_path):
+    result = result_with(warnings=["Set `fit: <b>x</b>` for a`b and c`d, or `group`."])
+    (tmp_path / "index.html").write_text(index_page({"one": record_of(result)}))
+    for path in (written(result, tmp_path), tmp_path / "index.html"):
+        page = visit(path)
+        assert page.locator("code").all_text_contents() == ["fit: <b>x</b>", "group"]
+        assert page.text_content(".warnings li") == "Set fit: <b>x</b> for a`b and c`d, or group."
