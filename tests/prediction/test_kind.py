@@ -160,3 +160,10 @@ def test_an_alignment_joins_its_metadata(tmp_path, saved):
 def test_mistakes_are_named(settings, message):
     with pytest.raises(InputError, match=message):
         run(**{"target": "fold_change"} | settings)
+
+
+def test_the_target_in_other_units_is_questioned(tmp_path):
+    grams = np.random.default_rng(1).normal(50, 9, 40)
+    pd.DataFrame({"g": grams, "oz": (grams / 28.35).round(3)}).to_csv(tmp_path / "t.csv")
+    result = run(tmp_path / "t.csv", target="g")
+    assert any("gives the target away" in warning for warning in result.warnings)

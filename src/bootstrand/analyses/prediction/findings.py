@@ -111,6 +111,8 @@ def _learner_checks(found: PredictionError, plan: Plan, predictors: int) -> Iter
             f"{units} up to {min(3 / plan.scheme.units, 1):.1%} of new ones might still be wrong. "
             "Check that no predictor gives the target away."
         )
+    elif 0 <= bootstrap <= 1e-4 * found.baseline:
+        yield "The prediction is all but perfect. Check that no predictor gives the target away."
     elif 0 <= apparent <= bootstrap / 5 - luck and bootstrap - apparent > found.no_information / 20:
         yield (
             "The model interpolates: it reproduces the rows it learnt from far better than it "
