@@ -194,3 +194,17 @@ def test_mistakes_are_explained(run, write, study, options, message):
     study = study.assign(one=1, empty="NA", label=[f"s{i}" for i in study.index])
     with pytest.raises(InputError, match=re.escape(message)):
         run(table=write("t.csv", study), **options)
+
+
+def test_columns_that_a_default_passes_over_are_named(run, write, study):
+    extra = study.assign(sample=[f"s{i}" for i in range(300)], K=1, site=list("abc") * 100)
+    assert warned(run(table=write("t.csv", extra)), "categories: K, site.")
+    genes = study.rename(columns={"P2": "gyrA"})
+    assert warned(run(table=write("t.csv", genes), predictors=["A", "B"]), "K103N: gyrA.")
+
+
+def test_insertions_and_mixtures_are_markers_not_predictors(run, write, study):
+    names = ["K103N", "T69ins", "D67del", "M184V/I"]
+    table = study.iloc[:, :6].set_axis(["A", "B", *names], axis=1)
+    effects = effects_of(run(table=write("t.csv", table)))
+    assert set(effects.index) == {(name, drug) for name in names for drug in "AB"}

@@ -184,8 +184,8 @@ def _from_wide(table: Table, markers: Sequence[str], traits: Sequence[str], alon
             notes.append(f"These columns are not 0/1, and so no markers: {listing(other)}.")
     if not columns:
         raise InputError(
-            f"{table.path}: it is not clear which columns are the 0/1 markers. Name them, or the "
-            f"traits, in the settings. The columns are {listing(table.columns)}."
+            f"{table.path}: it is not clear which columns are the 0/1 markers. For an association, "
+            f"set `responses` or `predictors`. The columns are {listing(table.columns)}."
         )
     others = Traits.stacked([table]).without(columns)
     return Cohort(table.path, "wide", tables.wide_markers(table, columns), others, notes)

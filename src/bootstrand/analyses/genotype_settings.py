@@ -64,7 +64,8 @@ class GenotypeSettings(Settings):
     def _one_input(self) -> Self:
         if self.table and self.genotypes:
             raise ValueError(
-                "With `genotypes`, give the table of traits as `metadata`, not `table`"
+                "Beside a file of `genotypes`, give the table of traits as `metadata`, "
+                "not as `table` or as a second FILE"
             )
         if not self.table and not self.genotypes:
             raise ValueError("Give the input file as `table` or `genotypes`")

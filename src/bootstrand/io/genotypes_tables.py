@@ -16,7 +16,7 @@ _ROARY_COLUMNS = re.compile(
     re.IGNORECASE,
 )
 _POSITION = re.compile(r"(?:p|pos|position)[ _.]?(\d{1,12})", re.IGNORECASE)
-_MUTATION = re.compile(r"(?!D4T$)[A-Z](\d{1,12})[A-Z*]+")  # D4T is a drug.
+_MUTATION = re.compile(r"(?!D4T$)[A-Z](\d{1,12})(?:[A-Z*][A-Z*/]*|ins|del)")  # D4T is a drug.
 _BATCH = 2000
 
 

@@ -49,6 +49,7 @@ def build_design(cohort: Cohort, settings: AssociationSettings) -> Design:
         raise InputError(
             f"{listing(both)} is in `predictors` and in `adjust` or `group`. Keep one."
         )
+    notes += _passed_over(cohort, settings, {*names, *adjust, group})
     labels = set(cohort.traits.select(settings.categorical))
     labels |= {name for name in (*names, *adjust) if are_categories(cohort.traits.text(name))}
     cohort = _complete_samples(cohort, [*names, *adjust], labels, notes)
@@ -126,6 +127,32 @@ def _usual_predictors(cohort: Cohort, taken: Sequence[str | None]) -> list[str]:
             f"from: {listing(traits.columns, 30) or 'the columns of a `metadata` table'}."
         )
     return names
+
+
+def _passed_over(cohort: Cohort, settings: AssociationSettings, used: set[str | None]) -> list[str]:
+    """Names the columns that a default left out, and that a user may have meant to be in."""
+    traits = cohort.traits
+    unused = [name for name in traits.columns if name not in used]
+    if cohort.layout == "hivdb":
+        return []
+    if not settings.predictors:
+        untested = set(named_like_mutations(unused))
+        unused = [name for name in unused if name not in untested and not _is_name(traits, name)]
+        note = "Not taken as predictors, since they are constant, years or many categories"
+        advice = "Name any that matter in `predictors` or `adjust`."
+    elif cohort.layout == "wide" and not settings.responses:
+        unused = [name for name in unused if {"0", "1"} == set(traits.text(name)) - MISSING_NUMBERS]
+        note = "These 0/1 columns were not tested, since they are not named like P103 or K103N"
+        advice = "To choose the markers yourself, set `responses`."
+    else:
+        return []
+    return [f"{note}: {listing(unused)}. {advice}"] if unused else []
+
+
+def _is_name(traits: Traits, column: str) -> bool:
+    if _IDENTIFIER.fullmatch(column):
+        return not column.lower().endswith("year")
+    return len(set(traits.text(column))) == len(traits)
 
 
 def _is_trait(traits: Traits, name: str, layout: str) -> bool:
