@@ -132,3 +132,34 @@ def test_every_missing_limit_has_a_reason(rows, statistic, options):
     for method in METHODS:
         for row in result.rows(method, answer=method == "auto"):
             assert row.reason or -np.inf < row.low.value <= row.high.value < np.inf
+
+
+def test_a_category_seen_once_gets_no_interval():
+    """Its residual is always 0, so resampling would take one plant's value for certain."""
+    data = {"y": NORMAL, "dose": GRID[:60], "rare": np.arange(60) == 7}
+    result = run(data, "linear", formula="y ~ dose + rare")
+    assert np.isnan(result.confidence_interval.low).tolist() == [False, False, True]
+    assert "one_row" in fired(result) and np.isfinite(result.interval("wald").low).all()
+
+
+def test_a_median_inside_a_run_of_ties_is_not_called_clipped():
+    assert fired(run([1] * 15 + [2] * 20 + [3] * 5, "median")) == {"ties"}
+
+
+def test_no_event_is_not_blamed_on_the_column():
+    [warning] = run(np.zeros(40)).warnings
+    assert "binomial distribution" in warning and "Check the column" not in warning
+
+
+def test_a_proportion_keeps_its_interval_beside_other_columns():
+    events = 1.0 * (np.arange(60) == 7)
+    both = run({"y": NORMAL, "events": events})
+    assert list(both.method) == ["t_capped", "binomial"]
+    for term, column in enumerate([NORMAL, events]):
+        limits = [side[term] for side in both.confidence_interval]
+        assert limits == pytest.approx(run(column).confidence_interval)
+
+
+def test_a_function_that_returns_nothing_is_told_so():
+    with pytest.raises(InputError, match=r"returns nothing.*given an array"):
+        run(NORMAL, lambda x: None)

@@ -106,3 +106,50 @@ def test_a_prior_and_empirical_bayes(code):
 def test_mistakes_are_named(settings, message):
     with pytest.raises(InputError, match=message):
         run(**settings)
+
+
+def estimates(result):
+    return {term["term"]: term["estimate"] for term in result.summary["terms"]}
+
+
+@pytest.mark.parametrize("columns", [[], ["height", "leaf_area"], ["leaf_area", "height"]])
+def test_arguments_named_after_columns_get_those_columns(code, columns):
+    code.write_text("def gain(leaf_area, height): return leaf_area.mean() - height.mean()")
+    plants = pd.read_csv(LESIONS)[["leaf_area", "height"]].dropna()
+    found = estimates(run(statistic=f"{code}:gain", columns=columns, replicates=20))
+    assert found["gain"] == pytest.approx(plants.leaf_area.mean() - plants.height.mean())
+
+
+def test_a_formula_may_name_the_strata_but_its_dot_leaves_them_out():
+    options = {"statistic": "linear", "strata": "treatment", "replicates": 20}
+    assert len(estimates(run(formula="height ~ treatment", **options))) == 2
+    terms = list(estimates(run(formula="height ~ .", **options)))
+    assert not any("treatment" in term for term in terms)
+    with pytest.warns(UserWarning):
+        fit = bootstrap(
+            pd.read_csv(LESIONS), "linear", formula="height ~ .", strata="treatment", n_resamples=20
+        )
+    assert not any("treatment" in term for term in fit.terms)
+
+
+def test_a_formula_reads_as_in_r_and_in_any_letter_case(tmp_path):
+    x = np.arange(30) % 3
+    y = 2 * x**2 + np.arange(30) // 3
+    pd.DataFrame({"Dry Weight": y, "Dose": x}).to_csv(tmp_path / "t.csv", index=False)
+    options = {"table": tmp_path / "t.csv", "statistic": "linear", "replicates": 20}
+    squared = estimates(run(formula="dry_weight ~ I(dose^2)", **options))
+    assert list(squared.values()) == pytest.approx([4.5, 2])
+    levels = estimates(run(formula="Dry Weight ~ factor(Dose)", **options))
+    assert levels == pytest.approx({"(Intercept)": 4.5, "factor(Dose)1": 2, "factor(Dose)2": 8})
+
+
+def test_the_answer_says_which_word_of_a_response_is_one(tmp_path):
+    (tmp_path / "t.csv").write_text("status\n" + "case\ncontrol\ncontrol\n" * 10)
+    result = run(table=tmp_path / "t.csv", statistic="logistic", formula="status ~ 1")
+    assert estimates(result)["(Intercept)"] == pytest.approx(np.log(2))
+    assert "The response is 1 for status = control" in result.headline[1]
+
+
+def test_an_empty_column_is_not_chosen_by_default(tmp_path):
+    (tmp_path / "t.csv").write_text("x,remarks\n" + "".join(f"{x},\n" for x in range(21)))
+    assert estimates(run(table=tmp_path / "t.csv")) == {"mean": 10}

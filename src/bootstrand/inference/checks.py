@@ -67,6 +67,15 @@ def failed_replicates(replicates: Replicates, cause: str) -> Finding | None:
     )
 
 
+def one_unit(noun: str) -> Finding:
+    return Finding(
+        "one_row",
+        f"The estimate rests on a single {noun}, as for a category seen once. Resampling cannot "
+        f"show how much that {noun} might have varied. Merge rare categories, or add data.",
+        True,
+    )
+
+
 def infinite_replicates(replicates: Replicates) -> Finding | None:
     if (infinite := replicates.count - len(replicates.finite)) == 0:
         return None
@@ -78,9 +87,16 @@ def infinite_replicates(replicates: Replicates) -> Finding | None:
     )
 
 
-def constant(replicates: Replicates) -> Finding | None:
+def constant(replicates: Replicates, has_binomial: bool = False) -> Finding | None:
     if replicates.shares[1] < 1:
         return None
+    if has_binomial:
+        return Finding(
+            "constant",
+            "Every replicate equals the estimate, so resampling cannot show how uncertain it is. "
+            "Only the default interval holds, which comes from the binomial distribution.",
+            True,
+        )
     return Finding(
         "constant",
         "Every replicate equals the estimate, so resampling cannot show how uncertain it is: the "
@@ -97,14 +113,14 @@ def piled(replicates: Replicates, smaller: Smaller | None, units: int) -> Findin
     if not at_edge and pile < 0.45:
         return None
     seen = f"{pile:.0%} of the replicates are piled on the estimate"
-    if not at_edge:
+    if not at_edge or smaller is None:
         return Finding(
             "ties",
-            f"{seen}, since the data are tied there. The interval moves in steps and its level is "
-            "only approximate; a mean or a proportion would say more.",
+            f"{seen}, as happens with tied data or very few rows. The interval moves in steps, "
+            "and its level is only approximate. For tied data, a mean says more than a quantile.",
         )
     size = max(round(math.sqrt(units)), 8)
-    if smaller is None or smaller(3).shares[1] > max(0.3, 4 / units):
+    if smaller(3).shares[1] > max(0.3, 4 / units):
         return Finding(
             "bound",
             f"{seen}, which sits on a bound, as when a statistic is clipped at zero. Read the "

@@ -17,7 +17,11 @@ from bootstrand.models.u_statistics import UStatistic
 from bootstrand.resampling.schemes import Floats
 
 _POSITIONS = {"median": 0.5, "maximum": 1.0, "minimum": 0.0}
-_OF_COLUMNS = {"mean": moments.Mean, "variance": moments.Variance, "sd": moments.StandardDeviation}
+_OF_COLUMNS = {
+    "mean": moments.ColumnMeans,
+    "variance": moments.Variance,
+    "sd": moments.StandardDeviation,
+}
 _OF_PAIRS = {
     "correlation": moments.Correlation,
     "ratio": moments.Ratio,

@@ -14,7 +14,7 @@ class Eigenratio(Statistic):
         self._columns = np.ascontiguousarray((data - data.mean(axis=0)).T)
 
     def at(self, weights: Floats) -> Floats:
-        return _ratio(np.linalg.eigvalsh(self._moments(weights)[1]))
+        return _ratio(np.linalg.eigvalsh(self._moments(weights)[1]).astype(float, copy=False))
 
     def on(self, datasets: Floats) -> Floats:
         centred = datasets - datasets.mean(axis=1, keepdims=True)

@@ -18,13 +18,16 @@ class Design:
     matrix: Floats
     terms: list[str]
     offset: Floats
+    event: str | None
+    """The category that counts as 1, in a response of words."""
 
 
 class Formula:
     """Columns may be named as the table spells them, with spaces, dots, hyphens or brackets."""
 
-    def __init__(self, text: str, columns: Iterable[str]) -> None:
-        self.text, self._known = text, list(columns)
+    def __init__(self, text: str, columns: Iterable[str], labels: Iterable[str] = ()) -> None:
+        """`labels` are columns that `.` does not stand for, such as that of the groups."""
+        self.text, self._known, self._labels = text, list(columns), list(labels)
         self.columns: list[str] = []
         """Those that the formula uses."""
         if text.count("~") != 1 or not all(side.strip() for side in text.split("~")):
@@ -32,7 +35,7 @@ class Formula:
         mentioned = [name for name in self._known if name in text and re.search(r"[^\d\s.]", name)]
         names = "|".join(map(re.escape, sorted(mentioned, key=len, reverse=True))) or "(?!)"
         pattern = rf"""`([^`]+)`|(?<![\w.])({names})(?![\w.(])|"[^"]*"|'[^']*'|([^\W\d][\w.]*)"""
-        plain = re.sub(pattern, self._identifier, text)
+        plain = re.sub(pattern, self._identifier, text).replace("^", "**")
         self._plain = re.sub(r"(?<![\w.])\.(?![\w.])", self._all_others, plain)
 
     def _identifier(self, match: re.Match[str]) -> str:
@@ -45,6 +48,8 @@ class Formula:
         return self._stand_in(name) if name else match[0]
 
     def _stand_in(self, name: str) -> str:
+        alike = [known for known in self._known if _loose(known) == _loose(name)]
+        name = alike[0] if len(alike) == 1 else name
         if name not in self._known:
             raise InputError(
                 f"The formula '{self.text}' names '{name}', which is not a column. "
@@ -56,7 +61,8 @@ class Formula:
 
     def _all_others(self, _: re.Match[str]) -> str:
         left = Formula(self.text.split("~")[0] + "~ 1", self._known).columns
-        others = [self._stand_in(name) for name in self._known if name not in left]
+        taken = {*left, *self._labels}
+        others = [self._stand_in(name) for name in self._known if name not in taken]
         return f"({' + '.join(others)})"
 
     def design(self, table: Mapping[str, Any]) -> Design:
@@ -94,13 +100,20 @@ class Formula:
         if not kept:
             raise InputError(f"The formula '{self.text}' has no coefficient to estimate.")
         terms, offset = [names[i] for i in kept], values[:, offsets].sum(axis=1)
-        return Design(values[:, last], names[last], values[:, kept], terms, offset)
+        level = re.fullmatch(r"(.*?)\[(.*)\]", left.columns[last]) if last else None
+        event = f"{self._spelt(level[1])} = {level[2]}" if level else None
+        return Design(values[:, last], names[last], values[:, kept], terms, offset, event)
 
     def _term(self, name: str) -> str:
         """As R prints it: EthN for the level N of Eth."""
         if name == "Intercept":
             return "(Intercept)"
-        return self._spelt(re.sub(r"(?<=_)\[(?:T\.)?(.*?)\](?=:|$)", r"\1", name))
+        name = re.sub(r"(?<=\))(\[(?:T\.)?-?\d+)\.0\]", r"\1]", name)
+        return self._spelt(re.sub(r"(?<=[_)])\[(?:T\.)?(.*?)\](?=:|$)", r"\1", name))
 
     def _spelt(self, text: str) -> str:
         return re.sub(r"column_(\d+)_", lambda match: self.columns[int(match[1])], text)
+
+
+def _loose(name: str) -> str:
+    return name.casefold().replace("_", " ")

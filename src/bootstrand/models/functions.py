@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bootstrand.errors import InputError
+from bootstrand.errors import InputError, listing
 from bootstrand.models.statistic import Statistic, batches
 from bootstrand.resampling.schemes import Floats, Scheme
 
@@ -19,17 +19,24 @@ class Function(Statistic):
     Samples that are not paired count as one run of rows, the first sample's first.
     """
 
+    _also_given = ""
+
     def __init__(self, function: Callable[..., Any], samples: Sequence[Any], paired: bool) -> None:
         self.function, self.samples, self.paired = function, samples, paired or len(samples) == 1
         lengths = [len(sample) for sample in (samples[:1] if self.paired else samples)]
         self._starts = np.cumsum([0, *lengths])
         try:
             value = self._first_value()
+            if value is None:
+                raise TypeError("it returns nothing")
             self.estimate = np.array(value, float).ravel()
         except Exception as error:
+            given = listing(
+                "a data frame" if hasattr(s, "columns") else "an array" for s in samples
+            )
             raise InputError(
-                f"The statistic fails on the data themselves: {error!r}. It must return a number "
-                "or a vector of numbers."
+                f"The statistic fails on the data themselves: {error!r}. It is given "
+                f"{given}{self._also_given}, and must return a number or a vector of numbers."
             ) from error
         self.shape = np.shape(value)
         self.terms = _term_names(function, value, len(self.estimate))
@@ -127,6 +134,7 @@ class Vectorized(OfRows):
     """Takes many resamples at once, as in scipy: observations lie along `axis=-1`."""
 
     batch: int | None = None
+    _also_given = " and axis=-1 (unless `vectorized=False`)"
 
     def _call(self, *samples: Any) -> Any:
         return self.function(*(np.moveaxis(sample, 0, -1) for sample in samples), axis=-1)
@@ -152,6 +160,8 @@ class Vectorized(OfRows):
 
 class OfWeights(Function):
     """Its last argument holds weights that sum to 1: one array, or one for each unpaired sample."""
+
+    _also_given = " and the weights"
 
     def at(self, weights: Floats) -> Floats:
         return np.array([self._guarded(self._weighted, (self.samples, row)) for row in weights])

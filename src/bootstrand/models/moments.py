@@ -106,16 +106,27 @@ class Mean(Moments):
         return [np.ones_like(means[0])]
 
 
-class Proportion(Mean):
+class ColumnMeans(Mean):
+    """A column of zeros and ones is a proportion, whatever stands beside it."""
+
+    def closed_forms(self, term: int) -> dict[str, Callable[[float], float]]:
+        if not self._is_proportion(term):
+            return {}
+        events = round(self.estimate[term] * self.rows)
+        return {"binomial": lambda level: binomial_limit(events, self.rows, level)}
+
+    def _is_proportion(self, term: int) -> bool:
+        column = self.data[:, term]
+        return column[0] in (0, 1) and bool(((column == 0) | (column == 1)).all())
+
+
+class Proportion(ColumnMeans):
     """The mean of columns of zeros and ones."""
 
     bounds = (0.0, 1.0)
 
-    def closed_forms(self) -> dict[str, Callable[[int, float], float]]:
-        def limit(term: int, level: float) -> float:
-            return binomial_limit(round(self.estimate[term] * self.rows), self.rows, level)
-
-        return {"binomial": limit}
+    def _is_proportion(self, term: int) -> bool:
+        return True
 
 
 class Cdf(Proportion):
@@ -173,8 +184,8 @@ class Correlation(Moments):
         by_xx, by_yy, by_xy = -r / (2 * across), -r / (2 * up), 1 / np.sqrt(across * up)
         return [-2 * x * by_xx - y * by_xy, -2 * y * by_yy - x * by_xy, by_xx, by_yy, by_xy]
 
-    def closed_forms(self) -> dict[str, Callable[[int, float], float]]:
-        return {"exact": lambda _, level: correlation_limit(self.estimate[0], self.rows, level)}
+    def closed_forms(self, term: int) -> dict[str, Callable[[float], float]]:
+        return {"exact": lambda level: correlation_limit(self.estimate[0], self.rows, level)}
 
 
 class Ratio(Moments):

@@ -54,7 +54,8 @@ class Windows(Statistic):
     def _shares(self, size: int) -> Floats:
         """What each of `size` sorted values gives to each window."""
         starts, ends = (edge.T for edge in self.windows(np.array([[float(size)]])))
-        return np.diff(np.clip(np.arange(size + 1), starts, ends)) / (ends - starts)
+        covered: Floats = np.diff(np.clip(np.arange(size + 1), starts, ends))
+        return covered / (ends - starts)
 
 
 class Quantiles(Windows):
@@ -79,8 +80,8 @@ class Quantiles(Windows):
         low, high = (drawn[:, places] for places in where.reshape(2, -1))
         return low + position % 1 * (high - low)
 
-    def closed_forms(self) -> dict[str, Callable[[int, float], float]]:
-        def limit(term: int, level: float) -> float:
+    def closed_forms(self, term: int) -> dict[str, Callable[[float], float]]:
+        def limit(level: float) -> float:
             column, which = divmod(term, len(self.quantiles))
             return quantile_limit(self.ordered[column], self.quantiles[which], level)
 

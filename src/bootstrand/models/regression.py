@@ -18,7 +18,7 @@ class Regression(Statistic):
     def __init__(self, design: Design, family: Family) -> None:
         _check_response(design, family)
         self.terms, self.family, self.response = design.terms, family, design.response
-        self.data = design.response[:, None]
+        self.data, self.event = design.response[:, None], design.event
         self.model = Glm(design.matrix, family, design.offset)
         self.parameters = int((~self.model.aliased).sum())
         if self.parameters >= self.rows:

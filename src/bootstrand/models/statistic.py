@@ -89,10 +89,10 @@ class Statistic:
         values[:, drawn] = self.at(scheme.by_row(weights - np.eye(scheme.units)[drawn])).T
         return values
 
-    def closed_forms(self) -> dict[str, Callable[[int, float], float]]:
+    def closed_forms(self, term: int) -> dict[str, Callable[[float], float]]:
         """Limits that need no resampling when rows are independent, by the method's name.
 
-        Each takes a term and a one-sided level. The first is the default, unless it is `exact`.
+        Each takes a one-sided level. The first is the default, unless it is `exact`.
         """
         return {}
 

@@ -84,6 +84,8 @@ def bootstrap(
     method, level = method_named(method), checked_level(confidence_level)
     if alternative not in ("two-sided", "less", "greater"):
         raise InputError(f"alternative is 'two-sided', 'less' or 'greater', not '{alternative}'.")
+    if cores < 1:
+        raise InputError(f"cores must be 1 or more; got {cores}.")
     if bootstrap_result is None:
         columns = [columns] if isinstance(columns, str) else list(columns)
         at = [np.ravel(values).tolist() for values in (quantiles, points)]

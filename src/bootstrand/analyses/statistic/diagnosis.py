@@ -59,12 +59,16 @@ class Diagnosis:
         problem, units = self.problem, self.problem.scheme.units
         if problem.model:
             return checks.constant(replicates) or checks.miscentred(replicates, may_fail=False)
+        # A resample lacks a given unit 25% to 37% of the time.
+        if replicates.failed > replicates.count / 5 and not problem.jackknife.complete[term]:
+            return checks.one_unit("group" if problem.scheme.grouped else "row")
         if problem.resampling.m:
             replicates = self.resampled(term, units)
         statistic = problem.statistic
-        regular = statistic.has_gradient or statistic.closed_forms()
+        closed = statistic.closed_forms(term).keys()
+        regular = statistic.has_gradient or closed
         finding = (
-            checks.constant(replicates)
+            checks.constant(replicates, problem.scheme.ordinary and bool(closed - {"exact"}))
             or checks.piled(replicates, None if regular else partial(self.resampled, term), units)
             or self._of_rate(term, replicates)
             or checks.miscentred(replicates, may_fail=True)

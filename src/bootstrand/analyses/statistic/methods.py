@@ -27,7 +27,7 @@ LONGEST = 1.45
 _CLOSED = ("order_statistics", "binomial", "exact")
 
 
-def default_method(problem: Problem) -> str:
+def default_method(problem: Problem, term: int) -> str:
     """What won in benchmarks/calibrate_intervals.py."""
     statistic, resampling = problem.statistic, problem.resampling
     if resampling.m:
@@ -36,7 +36,7 @@ def default_method(problem: Problem) -> str:
         return "percentile"
     if problem.model:
         return "bca"
-    closed = [name for name in statistic.closed_forms() if name != "exact"]
+    closed = [name for name in statistic.closed_forms(term) if name != "exact"]
     if closed and problem.scheme.ordinary:
         return closed[0]
     if problem.scheme.units <= SMALL:
@@ -48,7 +48,9 @@ def default_method(problem: Problem) -> str:
 
 
 def needs_errors(problem: Problem, methods: list[str]) -> bool:
-    names = {default_method(problem) if name == "auto" else name for name in methods}
+    names = set(methods)
+    if "auto" in names:
+        names |= {default_method(problem, term) for term in range(len(problem.statistic.terms))}
     return bool(names & {"t", "t_capped"})
 
 
@@ -87,7 +89,7 @@ class Term:
 
     def answer(self, method: str, tails: tuple[float, float]) -> str:
         """The method whose interval is the answer when this one is asked for."""
-        chosen = default_method(self.problem) if method == "auto" else method
+        chosen = default_method(self.problem, self.index) if method == "auto" else method
         if self.failure and self.failure.rate and chosen not in _CLOSED:
             return "m_out_of_n"
         if method != "auto" or self.failure or chosen in _CLOSED:
@@ -267,10 +269,10 @@ class Term:
         return Limit(self.estimate + stdtrit(freedom, level) * statistic.wald_errors[self.index])
 
     def _closed(self, method: str, level: float) -> Limit:
-        limit = self.statistic.closed_forms().get(method)
+        limit = self.statistic.closed_forms(self.index).get(method)
         if limit is None or not self.problem.scheme.ordinary:
             statistic = {"exact": "a correlation", "binomial": "a proportion"}.get(
                 method, "a quantile"
             )
             raise NoLimit(f"The {method} interval is for {statistic} of independent rows.")
-        return Limit(limit(self.index, level))
+        return Limit(limit(level))

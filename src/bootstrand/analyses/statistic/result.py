@@ -12,7 +12,7 @@ from bootstrand.analyses.statistic.diagnosis import Diagnosis
 from bootstrand.analyses.statistic.methods import Term
 from bootstrand.analyses.statistic.names import METHODS, method_named
 from bootstrand.analyses.statistic.problem import Problem
-from bootstrand.errors import InputError, listing, nearest
+from bootstrand.errors import InputError, counted, listing, nearest
 from bootstrand.inference.abc import Abc
 from bootstrand.inference.checks import Finding
 from bootstrand.inference.ellipsoids import Ellipsoid
@@ -208,8 +208,8 @@ class BootstrapResult:
         spread = (self.arrays["values"][:, chosen] - centre) * [part.shrink for part in parts]
         return Ellipsoid.of_replicates(centre, centre + spread, level)
 
-    def sentences(self) -> list[str]:
-        """Each term's answer in words."""
+    def sentences(self, most: int | None = None) -> list[str]:
+        """Each term's answer in words, or those of the first few."""
         kind = "credible interval" if self.problem.resampling.bayesian else "interval"
         name = f"{100 * self.confidence_level:.10g}% {kind}"
         lines = []
@@ -221,6 +221,13 @@ class BootstrapResult:
             answer = "no interval (see the warnings)" if math.isnan(row.low.value) else limits
             estimate = "no estimate" if math.isnan(part.estimate) else show(part.estimate)
             lines.append(f"{part.name}: {estimate}, {answer}.")
+        if most and len(lines) > most:
+            lines[most:] = [
+                f"The table of intervals has {counted(len(lines) - most, 'more term')}."
+            ]
+        statistic = self.problem.statistic
+        if isinstance(statistic, Regression) and statistic.event:
+            lines.append(f"The response is 1 for {statistic.event}, and 0 for the other category.")
         return lines
 
     def __repr__(self) -> str:
@@ -292,4 +299,4 @@ def _rounder(estimate: float, length: float) -> Callable[[float], str]:
     if not 1e-6 < size < 1e12:
         return lambda value: f"{value:.6g}"
     decimals = max(2 - math.floor(math.log10(size)), 0)
-    return lambda value: f"{value:,.{decimals}f}"
+    return lambda value: f"{value:z,.{decimals}f}"

@@ -31,13 +31,12 @@ def prepare(settings: StatisticSettings, cores: int) -> Prepared:
     columns = table.select(settings.columns) or [
         name for name in table.columns if name not in roles.values()
     ]
+    labels = [name for name in dict.fromkeys(roles.values()) if name not in columns]
     takes_words = settings.formula or any(code_sources(settings.statistic))
     if settings.formula:
-        columns = Formula(settings.formula, columns).columns
+        columns = Formula(settings.formula, [*columns, *labels], labels).columns
     elif not settings.columns and not takes_words:
-        columns = [
-            name for name in columns if not cells.are_categories(table.text(name))
-        ] or columns
+        columns = [name for name in columns if _holds_numbers(table.text(name))] or columns
     arrays, levels = {}, {}
     for number, name in enumerate(names := list(dict.fromkeys([*columns, *roles.values()]))):
         is_data = name in columns
@@ -90,6 +89,12 @@ def summarize(
     result = BootstrapResult(problem, settings.seed, arrays, settings.level, asked, settings.checks)
     prior = load_code(settings.prior) if settings.prior else None
     return reported(result, settings, prior, _parallel_problems(settings, prepared))
+
+
+def _holds_numbers(texts: list[str]) -> bool:
+    """An empty column does not, and would leave no row complete."""
+    is_empty = all(text.lower() in cells.MISSING_NUMBERS for text in texts)
+    return not is_empty and not cells.are_categories(texts)
 
 
 def _are_numbers(table: Table, name: str, is_data: bool, roles: dict[str, str]) -> bool:

@@ -33,7 +33,7 @@ def reported(
     rows = _rows(result, settings.intervals or _usual_methods(result.problem))
     scheme = result.problem.scheme
     report = Result(
-        headline=result.sentences()[:12],
+        headline=result.sentences(most=12),
         warnings=list(result.warnings),
         summary={
             "rows": scheme.rows,

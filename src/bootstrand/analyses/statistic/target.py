@@ -65,7 +65,13 @@ class Target:
             if known is None or self.by is not None:
                 raise InputError("A regression takes a data frame or a dict, and no `by`.")
             free = [name for name in known if isinstance(name, str)]
-            columns = Formula(self.formula, columns or free).columns
+            named = [each for each in labels.values() if isinstance(each, str)]
+            named = [name for name in named if name not in columns]
+            columns = Formula(
+                self.formula, dict.fromkeys([*(columns or free), *named]), named
+            ).columns
+        elif known is not None and callable(self.statistic) and self.name is None:
+            columns = _named_by_arguments(self.statistic, columns or known) or columns
         paired = self.paired or self.name in ("correlation", "eigenratio", "u_statistic")
         return samples_of(data, columns, labels, paired, self.axis)
 
@@ -131,6 +137,19 @@ class Target:
 
 def ratio(first: Any, second: Any, axis: int) -> Any:
     return first.mean(axis) / second.mean(axis)
+
+
+def _named_by_arguments(function: Callable[..., Any], columns: Sequence[Any]) -> list[str]:
+    """`slope(dose, weight)` must not get them the other way round.
+
+    A single argument, such as `x`, may as well mean the whole table.
+    """
+    wanted = [
+        name
+        for name, needed in parameters_of(function).items()
+        if needed and (name in columns or name not in ("axis", "weights", "w"))
+    ]
+    return wanted if len(wanted) > 1 and set(wanted) <= set(columns) else []
 
 
 def _arguments(samples: Samples, required: int, vectorized: bool) -> list[Any]:
