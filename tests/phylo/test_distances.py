@@ -241,3 +241,11 @@ def test_a_missing_distance_of_an_additive_tree_is_recovered():
     holed = exact.copy()
     holed[i, j] = holed[j, i] = np.nan
     assert path_lengths(joined(holed))[i, j] == pytest.approx(exact[i, j], rel=1e-5)
+
+
+def test_jaccard_between_rows_that_share_only_absences_is_zero(tmp_path):
+    """As in scipy. The last site, the only one that parts a from b, is not drawn."""
+    rows = {"a": "000001", "b": "000000", "c": "111000", "d": "011110", "e": "00-000"}
+    d = distances(fasta(tmp_path, rows), weights=[2, 1, 1, 1, 1, 0])
+    assert d[0, 1] == d[0, 4] == d[1, 4] == 0
+    assert d[0, 2] == 1

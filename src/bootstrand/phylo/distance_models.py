@@ -34,6 +34,8 @@ class DistanceModel:
     link: int
     formula: Formula
     needs_frequencies: bool = False
+    skips_absences: bool = False
+    """N can then be zero for a pair that does have sites in common."""
 
     @property
     def counters(self) -> int:
@@ -123,7 +125,7 @@ def jaccard() -> DistanceModel:
     """States: unknown, absent, present. Sites absent from both do not count."""
     known, absent, present = np.array([[0, 1, 1], [0, 1, 0], [0, 0, 1]])
     features = [*_squares([known], [present]), Feature(0, absent, absent, -1)]
-    return DistanceModel(features, IDENTITY, _proportion)
+    return DistanceModel(features, IDENTITY, _proportion, skips_absences=True)
 
 
 def euclidean(values: list[float]) -> DistanceModel:

@@ -82,6 +82,16 @@ class CountedDistances:
         if model.link == ROOT:
             with np.errstate(invalid="ignore"):
                 np.sqrt(np.abs(np.multiply(d, total, out=d), out=d), out=d)
+        if model.skips_absences and np.isnan(d.min()):
+            self._equate_absences(pattern_weights > 0, d)
+
+    def _equate_absences(self, drawn: NDArray[np.bool_], d: Matrix) -> None:
+        """Two rows whose common sites are all absences are alike, although Jaccard gives 0 / 0."""
+        states = self._patterns.states
+        undefined = np.triu(np.isnan(d[: len(states), : len(states)]), 1)
+        rows = np.flatnonzero(undefined.any(axis=0) | undefined.any(axis=1))
+        known, pairs = (states[rows][:, drawn] > 0).astype(np.float32), np.ix_(rows, rows)
+        d[pairs] = np.where(undefined[pairs] & (known @ known.T > 0), 0, d[pairs])
 
     def _narrowest_type(self, total: float, whole: bool) -> type:
         """Sums may wrap around on the way; only the finished counts have to fit."""
