@@ -155,3 +155,11 @@ def test_an_input_is_downloaded_once_and_checked(tmp_path, served):
     with pytest.raises(InputError, match="but the config expects"):
         run(tmp_path / "out", alignment=source)
     assert path.read_text() == "changed"
+
+
+def test_an_earlier_result_that_is_an_input_is_not_replaced(tmp_path):
+    out = tmp_path / "out"
+    earlier = run(out, keep_trees=True)
+    with pytest.raises(InputError, match=r"replicates\.nwk is an input"):
+        analyse("tree", out=out, replicate_trees=out / "replicates.nwk")
+    assert contents(out) == earlier

@@ -21,7 +21,13 @@ from bootstrand.report.result import Result
 from bootstrand.runner.chunks import compute
 from bootstrand.runner.dataset import Dataset, fetch_inputs, work_folder
 from bootstrand.runner.provenance import versions
-from bootstrand.runner.publish import SUMMARY, checksums, publishing, refuse_to_overwrite
+from bootstrand.runner.publish import (
+    SUMMARY,
+    checksums,
+    publishing,
+    refuse_to_overwrite,
+    refuse_to_replace_inputs,
+)
 from bootstrand.runner.store import FolderStore, MemoryStore, Span, Store, as_builtin
 
 FORMAT = 1
@@ -62,6 +68,7 @@ def store_of(dataset: Dataset) -> FolderStore:
 
 def prepare(dataset: Dataset, cores: int) -> Prepared:
     refuse_to_overwrite(dataset.results, [SUMMARY, "config.yaml", "report.html"])
+    refuse_to_replace_inputs(dataset.results, (s.path for s in dataset.settings.sources()))
     store = store_of(dataset)
     prepared = store.load_prepared()
     if prepared is None:

@@ -6,7 +6,7 @@ import itertools
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,16 @@ def refuse_to_overwrite(folder: Path, names: list[str]) -> None:
             raise InputError(
                 f"{folder / name} exists and bootstrand did not write it. "
                 "Move it, or choose another folder."
+            )
+
+
+def refuse_to_replace_inputs(folder: Path, inputs: Iterable[Path]) -> None:
+    ours = {(folder / name).resolve() for name in _owned(folder)}
+    for path in inputs:
+        if path.resolve() in ours:
+            raise InputError(
+                f"{path} is an input, and new results in {folder} would replace it. "
+                "Choose another folder."
             )
 
 
