@@ -208,3 +208,12 @@ def test_insertions_and_mixtures_are_markers_not_predictors(run, write, study):
     table = study.iloc[:, :6].set_axis(["A", "B", *names], axis=1)
     effects = effects_of(run(table=write("t.csv", table)))
     assert set(effects.index) == {(name, drug) for name in names for drug in "AB"}
+
+
+@pytest.mark.parametrize("words", [("+", "-"), ("treated", "none")])
+def test_a_trait_whose_absence_is_spelt_like_a_missing_number_is_a_predictor(
+    run, write, study, words
+):
+    plain = effects_of(run(table=write("plain.csv", study)))
+    worded = effects_of(run(table=write("t.csv", study.assign(A=np.where(study.A, *words)))))
+    assert worded.z["P1", f"A={words[0]}"] == pytest.approx(plain.z["P1", "A"])

@@ -158,6 +158,8 @@ def _is_name(traits: Traits, column: str) -> bool:
 def _is_trait(traits: Traits, name: str, layout: str) -> bool:
     cells = traits.text(name)
     values = {cell for cell in cells if cell.lower() not in MISSING_NUMBERS}
+    if len(values) == 1 and are_categories(cells):  # As + and -, or treated and none.
+        values = {cell for cell in cells if cell.lower() not in MISSING_WORDS}
     numbering = name == traits.id_column and len(values) == len(cells) and cells[0].isdigit()
     if numbering or _IDENTIFIER.fullmatch(name) or len(values) < 2:
         return False
