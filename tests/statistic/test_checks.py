@@ -163,3 +163,18 @@ def test_a_proportion_keeps_its_interval_beside_other_columns():
 def test_a_function_that_returns_nothing_is_told_so():
     with pytest.raises(InputError, match=r"returns nothing.*given an array"):
         run(NORMAL, lambda x: None)
+
+
+def test_a_median_keeps_its_interval_beside_a_minimum():
+    both = run(NORMAL, "quantile", quantiles=[0, 0.5])
+    assert [side[1] for side in both.confidence_interval] == [
+        *run(NORMAL, "median").confidence_interval
+    ]
+
+
+@pytest.mark.parametrize(
+    ("statistic", "advice"), [("mean", "give it alone"), ("difference", "pair")]
+)
+def test_columns_of_unequal_length_get_advice(statistic, advice):
+    ragged = {"a": NORMAL[:30], "b": np.r_[NORMAL[30:50], [np.nan] * 10]}
+    assert advice in run(ragged, statistic).warnings[0]

@@ -1,7 +1,6 @@
 """Quantiles, extremes and trimmed means: each is the mean of a window on the sorted sample."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -81,15 +80,12 @@ class Quantiles(Windows):
         return low + position % 1 * (high - low)
 
     def closed_forms(self, term: int) -> dict[str, Callable[[float], float]]:
+        column, which = divmod(term, len(self.quantiles))
+
         def limit(level: float) -> float:
-            column, which = divmod(term, len(self.quantiles))
             return quantile_limit(self.ordered[column], self.quantiles[which], level)
 
-        return {"order_statistics": limit} if self._interior else {}
-
-    @cached_property
-    def _interior(self) -> bool:
-        return bool((abs(self.quantiles - 0.5) < 0.5).all())
+        return {"order_statistics": limit} if 0 < self.quantiles[which] < 1 else {}
 
 
 class TrimmedMean(Windows):

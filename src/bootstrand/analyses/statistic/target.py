@@ -26,6 +26,7 @@ _RECOGNISED: list[tuple[Any, str]] = [
     *((np.max, "maximum"), (np.amax, "maximum"), (max, "maximum")),
     *((np.min, "minimum"), (np.amin, "minimum"), (min, "minimum")),
 ]
+_BY_COLUMN = {name for _, name in _RECOGNISED} | {"quantile", "trimmed_mean", "cdf"}
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,13 @@ class Target:
         elif known is not None and callable(self.statistic) and self.name is None:
             columns = _named_by_arguments(self.statistic, columns or known) or columns
         paired = self.paired or self.name in ("correlation", "eigenratio", "u_statistic")
-        return samples_of(data, columns, labels, paired, self.axis)
+        samples = samples_of(data, columns, labels, paired, self.axis)
+        if samples.notes and samples.paired and len(samples.arrays) > 1:
+            if self.name in _BY_COLUMN:
+                samples.notes[-1] += " To use all of a column's values, give it alone in `columns`."
+            elif self.name == "difference" and self.by is None:
+                samples.notes[-1] += " Each row is a pair; for independent groups, use `by`."
+        return samples
 
     def statistic_of(self, samples: Samples) -> tuple[Statistic, tuple[int, ...]]:
         """The statistic, and the shape in which a user expects its terms."""
