@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import chdtri
 
 from bootstrand.errors import InputError
@@ -38,7 +38,7 @@ class Ellipsoid:
         inverse = np.linalg.pinv(self.covariance / np.outer(spreads, spreads), hermitian=True)
         return ((offsets @ inverse) * offsets).sum(axis=-1)
 
-    def contains(self, points: ArrayLike) -> Floats:
+    def contains(self, points: ArrayLike) -> NDArray[np.bool_]:
         return self.distance(points) <= self.threshold
 
     def outline(self) -> Floats:

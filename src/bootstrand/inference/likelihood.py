@@ -86,7 +86,8 @@ class Likelihood:
         ends = np.clip(
             self.abc.quadratic(np.clip(w / (1 - a * w) ** 2, *self._reach)), *self.domain
         )
-        w = np.linspace(*self._normalized(ends)[1], cells + 1)
+        low, high = self._normalized(ends)[1]
+        w = np.linspace(low, high, cells + 1)
         return np.clip(self.abc.quadratic(w / (1 - a * w) ** 2), *self.domain)
 
     def posterior(self, prior: Callable[[float], float] | None = None) -> Posterior:
