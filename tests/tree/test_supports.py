@@ -8,7 +8,7 @@ import pytest
 from simulate_tree import evolve, random_tree, write_fasta
 from tree_tools import as_split, groups, path_lengths, r_text, read_newick, simulated, supports
 
-from bootstrand import analyse
+from bootstrand import InputError, analyse
 from bootstrand.io.config import read_config
 from bootstrand.io.trees import newick
 
@@ -232,3 +232,28 @@ def test_a_ladder_of_3000_taxa_needs_no_recursion(tmp_path):
         "tree", reference_tree=path, replicate_trees=path, outgroup="t0", support="transfer"
     )
     assert list(result.tables["support"].columns["transfer"]) == [1] * 2997
+
+
+@pytest.mark.parametrize(
+    "text", ["(a:1,b:1,c:1,(d:1,e:1):1);", "(d:1,e:1,(a:1,b:1,c:1):1);", "(a,(b,c,(d,e)));"]
+)
+def test_an_outgroup_at_an_unresolved_node_stays_outside_the_ingroup(tmp_path, text):
+    (path := tmp_path / "in.nwk").write_text(text)
+    result = analyse("tree", reference_tree=path, replicate_trees=path, outgroup=["a", "b"])
+    assert set(groups(result.texts["tree.nwk"], rooted=True)) == {frozenset("de")}
+    assert "unresolved node" in result.warnings[0]
+
+
+def test_clades_are_not_counted_in_silence_on_a_tree_with_no_root(tmp_path):
+    path, _ = simulated(tmp_path, taxa=4)
+    (given := tmp_path / "in.nwk").write_text("(sim1,sim2,(sim3,sim4));")
+    result = analyse("tree", alignment=path, method="upgma", reference_tree=given)
+    assert "in.nwk looks unrooted" in result.warnings[0]
+    with pytest.raises(InputError, match="needs a rooted tree"):
+        analyse("tree", alignment=path, replicate_trees=given, rooted=True)
+
+
+def test_a_named_group_that_every_tree_holds_is_flagged(tmp_path):
+    path, tree = simulated(tmp_path, taxa=5)
+    result = analyse("tree", alignment=path, outgroup=tree.taxa[0], clades=tree.taxa[1:])
+    assert "says nothing" in result.warnings[0]

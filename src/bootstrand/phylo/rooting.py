@@ -1,6 +1,7 @@
 """Moves a tree's root. Supports are looked up by split afterwards, so none can be misplaced."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bootstrand.phylo.tree import Tree, tidy
 
@@ -26,16 +27,27 @@ def at_midpoint(tree: Tree) -> Tree:
 
 
 def at_outgroup(tree: Tree, outgroup: list[int]) -> tuple[Tree, bool]:
-    """On the branch that best parts the outgroup from the rest, and whether it does so exactly."""
+    """On the branch or the unresolved node that best parts the outgroup from the rest, and
+    whether it does so exactly."""
     tree = _unrooted(tree)
     inside = np.zeros(len(tree.parent), int)
     inside[outgroup] = 1
     for node, above in enumerate(tree.parent[:-1].tolist()):
         inside[above] += inside[node]
-    misplaced = (tree.sizes() + len(outgroup) - 2 * inside)[:-1]
+    sizes = tree.sizes()
+    misplaced = (sizes + len(outgroup) - 2 * inside)[:-1]
     misplaced = np.minimum(misplaced, len(tree.taxa) - misplaced)
     node = int(misplaced.argmin())
+    if misplaced[node] and (hub := _meeting_point(tree, inside, sizes - inside)) is not None:
+        return _rooted_at(tree.taxa, tree.parent.tolist(), tree.length.tolist(), hub), True
     return _rooted_above(tree, node, tree.length[node] / 2), bool(misplaced[node] == 0)
+
+
+def _meeting_point(tree: Tree, ours: NDArray[np.int64], theirs: NDArray[np.int64]) -> int | None:
+    """The node whose branches each lead to one group only, given their taxa below each node."""
+    is_mixed = (ours < ours[-1]) & (theirs < theirs[-1])  # Looking up.
+    is_mixed[tree.parent[:-1][(ours[:-1] > 0) & (theirs[:-1] > 0)]] = True  # Looking down.
+    return None if is_mixed.all() else int(is_mixed.argmin())
 
 
 def _unrooted(tree: Tree) -> Tree:

@@ -55,6 +55,8 @@ def load_characters(settings: TreeSettings) -> Characters:
     used = np.ones(sites_read, bool)
     if settings.exclude_sites:
         used[columns_of(" ".join(settings.exclude_sites), sites_read, "exclude_sites")] = False
+        if not used.any():
+            raise InputError(f"`exclude_sites` leaves none of the {sites_read:,} sites of {path}.")
     labels = _unit_labels(settings, used, chromosomes)
     has_data = np.array([row[used].any() for row in states])
     rows = sorted(np.flatnonzero(has_data).tolist(), key=names.__getitem__)

@@ -38,7 +38,7 @@ def in_data(settings: TreeSettings, prepared: Prepared, builder: Builder) -> dic
     if builder.unlinked:
         assert settings.alignment
         raise InputError(
-            f"{settings.alignment.path}: {listing(_cut_off(prepared))} share no site with the "
+            f"{settings.alignment.path}: No site links {listing(_cut_off(prepared))} to the "
             "other sequences, directly or through any third, so no tree can place them. "
             "Remove them, or analyse them apart."
         )

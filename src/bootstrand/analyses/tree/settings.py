@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from bootstrand.analyses.settings import Count, Name, OneOrMore, Settings, Source, spelt
+from bootstrand.errors import InputError
 
 DISTANCES = {
     "dna": ("k80", "p", "jc69", "f81", "f84", "tn93", "logdet", "euclidean"),
@@ -62,6 +63,10 @@ Clades = Annotated[list[Annotated[list[Name], Field(min_length=2)]], BeforeValid
 
 def find_program(method: str) -> str | None:
     return next(filter(None, map(shutil.which, PROGRAMS[method])), None)
+
+
+def holds_trees(path: Path) -> bool:
+    return path.suffix.lower() in (".nwk", ".newick", ".tre", ".tree", ".trees", ".treefile")
 
 
 class TreeSettings(Settings):
@@ -133,6 +138,10 @@ class TreeSettings(Settings):
 
     @classmethod
     def for_file(cls, path: Path) -> dict[str, Any]:
+        if holds_trees(path):
+            raise InputError(
+                f"{path} holds trees, so it goes under `reference_tree` or `replicate_trees`."
+            )
         return {"alignment": path}
 
     def summary_cost(self) -> float:
@@ -180,6 +189,10 @@ class TreeSettings(Settings):
                 self.resampling == "jackknife" and (corrected or self.unit == "site_within_gene"),
             "`rooted` describes `replicate_trees`. Otherwise `method` decides":
                 self.rooted and not self.replicate_trees,
+            f"`rooted` needs a rooted tree to label, and `method: {self.method}` gives none. "
+            "Give `reference_tree`, or leave out `alignment` for a consensus":
+                self.rooted and self.alignment and not self.reference_tree
+                and self.method not in ROOTED_METHODS,
             "These trees have a root of their own, which `outgroup` would contradict. "
             "Leave it out, or use `method: nj`":
                 self.outgroup and self.counts_clades,

@@ -33,7 +33,7 @@ def prepare(settings: TreeSettings, cores: int) -> Prepared:
 
 def _prepare_alignment(settings: TreeSettings) -> Prepared:
     characters = load_characters(settings)
-    taxa_named(settings, characters.taxa)
+    taxa_named(settings, characters.taxa, characters.left_out)
     prepared = lay_out_characters(settings, characters)
     del characters
     taxa = prepared.facts["taxa"]

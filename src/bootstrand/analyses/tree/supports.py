@@ -52,12 +52,14 @@ class Supports:
     warnings: list[str] = field(default_factory=list)
 
 
-def taxa_named(settings: TreeSettings, taxa: list[str]) -> Named:
+def taxa_named(settings: TreeSettings, taxa: list[str], left_out: list[str]) -> Named:
     number = {name.replace(" ", "_"): at for at, name in enumerate(taxa)}
     number |= {name: at for at, name in enumerate(taxa)}
 
     def find(names: list[str], setting: str) -> list[int]:
         for name in names:
+            if name in left_out:
+                raise InputError(f"{setting}: '{name}' has no data, so the tree leaves it out.")
             if name not in number:
                 raise InputError(
                     f"{setting}: the tree has no taxon '{name}'. {nearest(name, taxa)}"
@@ -78,7 +80,8 @@ def measure(
     settings: TreeSettings, prepared: Prepared, chunks: Iterable[Arrays], cores: int
 ) -> Supports:
     taxa, arrays, rooted = prepared.facts["taxa"], prepared.arrays, settings.counts_clades
-    named, hasher = taxa_named(settings, taxa), Hasher(len(taxa), rooted)
+    named = taxa_named(settings, taxa, prepared.facts["left_out"])
+    hasher = Hasher(len(taxa), rooted)
     named_hashes = np.array([hasher.of_taxa(clade) for clade in named.clades], np.uint64)
     reference = None
     if "reference_parent" in arrays:
@@ -98,6 +101,18 @@ def measure(
     if reference and not (rooted or settings.reference_tree or named.outgroup):
         reference = rooting.at_midpoint(reference)
     tree, warnings = _rooted(reference or summaries["majority"], named.outgroup)
+    if rooted and settings.reference_tree and _has_open_root(tree):
+        warnings.append(
+            f"{settings.reference_tree.path.name} looks unrooted, but the replicates are rooted "
+            "and their clades are counted. A clade that spans their root gets too little support. "
+            "Root the tree first, or count splits: `method: nj`, and no `rooted`."
+        )
+    warnings += [
+        f"Every {'rooted' if rooted else 'unrooted'} tree of these taxa holds the group "
+        f"{listing((taxa[taxon] for taxon in clade), 5)}, so its support of 100% says nothing."
+        for clade, value in zip(named.clades, named_hashes, strict=True)
+        if value == 0
+    ]
     node_hashes = hasher.of_nodes(tree.parent[None])[0]
     nodes, branches = _branches(tree, node_hashes, rooted)
     wanted = np.append(node_hashes[nodes], named_hashes)
@@ -141,11 +156,15 @@ def _rooted(tree: Tree, outgroup: list[int]) -> tuple[Tree, list[str]]:
     if not outgroup:
         return tree, []
     tree, is_exact = rooting.at_outgroup(tree, outgroup)
-    warning = (
-        f"No branch parts the outgroup ({listing(tree.taxa[taxon] for taxon in outgroup)}) from "
-        "the rest. The root is on the branch that comes closest."
-    )
-    return tree, [] if is_exact else [warning]
+    if is_exact and not _has_open_root(tree):
+        return tree, []
+    names = listing(tree.taxa[taxon] for taxon in outgroup)
+    place = "the unresolved node where they meet" if is_exact else "the branch that comes closest"
+    return tree, [f"No branch parts the outgroup ({names}) from the rest. The root is on {place}."]
+
+
+def _has_open_root(tree: Tree) -> bool:
+    return int(np.count_nonzero(tree.parent == tree.root)) > 2
 
 
 def _branches(
