@@ -84,19 +84,23 @@ rule publish:
 
 
 rule index:
-    """Writes results/index.html, and the copy of the pages that `snakemake --report` packs."""
+    """Writes results/index.html, and the copy of the results that `snakemake --report` packs."""
     input:
         plan.chunk_lists(),
         plan.published,
     output:
-        report(directory(plan.pages), htmlindex="index.html", category="bootstrand"),
+        report(
+            directory(plan.pages),
+            patterns=["{name,[^/]+}/{file,.+[.].+}"],
+            category="{name}",
+            labels={"file": "{file}"},
+        ),
     log:
         plan.logs / "index.log",
     localrule: True
     conda:
         plan.environment
     params:
-        results=str(plan.results),
-        names=plan.names,
+        listed=plan.listed,
     script:
         "../../scripts/index.py"

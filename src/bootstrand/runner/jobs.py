@@ -34,6 +34,8 @@ def logged(path: str) -> Iterator[None]:
     with mistakes_end_the_run():
         try:
             yield
+        except KeyboardInterrupt:
+            raise SystemExit(130) from None
         except Exception as error:
             expected = isinstance(error, InputError | OSError)
             log.write_text(complaint(error) + "\n" if expected else traceback.format_exc())
@@ -127,7 +129,6 @@ def index(results: str, names: list[str], pages: str) -> None:
     for name, record in records.items():
         for file_name in record["files"]:
             _copy_if_small(folder / name / file_name, copy / name / file_name)
-    (copy / "index.html").write_bytes(page)
 
 
 def _copy_if_small(source: Path, target: Path) -> None:

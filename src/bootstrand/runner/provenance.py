@@ -26,6 +26,6 @@ def code_digest() -> str:
     """Changes with any file of the package, which Snakemake by itself would not notice."""
     files = Path(bootstrand.__file__).parent.rglob("*.*")
     source = hashlib.sha256()
-    for path in sorted(p for p in files if p.suffix in (".py", ".html", ".js", ".css")):
+    for path in sorted(p for p in files if p.suffix in (".py", ".toml", ".html", ".js", ".css")):
         source.update(path.read_bytes())
     return source.hexdigest()

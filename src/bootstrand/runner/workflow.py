@@ -110,8 +110,11 @@ class Plan:
         self.results = results
         self.names = [dataset.name for dataset in datasets]
         self._home = work_folder(results) / ".workflow"
+        outputs = self._home
+        if re.search("[{}]", str(outputs)):  # Snakemake would take them for wildcards.
+            outputs = Path(".bootstrand", f".workflow-{digest(str(outputs))}")
         self.receipts, self.logs, self.pages = (
-            self._home / name for name in ("receipts", "logs", "pages")
+            outputs / name for name in ("receipts", "logs", "pages")
         )
         self._datasets = {_wildcard(dataset.name): dataset for dataset in datasets}
         size = min(math.ceil(len(datasets) / _MOST_BATCHES), _LARGEST_BATCH)
@@ -161,6 +164,9 @@ class Plan:
 
     def dataset(self, wildcards: Any) -> Job:
         return self._datasets[wildcards.dataset].as_job()
+
+    def listed(self, wildcards: Any) -> dict[str, Any]:
+        return {"results": str(self.results), "names": self.names}
 
     def downloads(self, wildcards: Any) -> list[Path]:
         sources = (s for d in self._batches[wildcards.batch] for s in d.settings.sources())
