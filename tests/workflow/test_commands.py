@@ -55,6 +55,24 @@ def test_a_config_reruns_what_changed_and_nothing_else(tmp_path):
     assert (tmp_path / "report.zip").stat().st_size > 10_000
 
 
+def test_braces_in_folder_names_and_snakemakes_own_report(tmp_path):
+    config = {"results": "out {x}", "datasets": {"a {b}": tree(chunk_size=50)}}
+    (tmp_path / "my.json").write_text(json.dumps(config))
+    bootstrand(tmp_path, "run", "--cores", 2, "my.json")
+    assert "a {b}" in (tmp_path / "out {x}" / "index.html").read_text()
+    bootstrand(tmp_path, "run", "my.json", "--report")
+    assert "support.tsv" in (tmp_path / "report.html").read_text()
+
+
+def test_each_clades_flag_is_a_clade_of_its_own(tmp_path):
+    flags = "--clades sim01 sim02 --clades sim03,sim04 sim05,sim06 --outgroup sim07,sim08 sim09"
+    bootstrand(tmp_path, "tree", DNA, "-o", "out", *flags.split(), "--note", "[draft] one")
+    settings = json.loads((tmp_path / "out" / "summary.json").read_text())["settings"]
+    assert settings["clades"] == [["sim01", "sim02"], ["sim03", "sim04"], ["sim05", "sim06"]]
+    assert settings["outgroup"] == ["sim07", "sim08", "sim09"]
+    assert settings["note"] == "[draft] one"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -126,9 +144,12 @@ def test_results_can_go_to_the_working_directory(tmp_path):
     [
         (["tree", DNA, "--replicate", 5], "Did you mean '--replicates'"),
         (["tree", "missing.fasta"], "There is no file 'missing.fasta'"),
-        (["tree", DNA, DNA.with_suffix(".true.nwk")], "Give one FILE"),
+        (["tree", DNA, "other.fasta"], "Give one FILE"),
+        (["tree", DNA.with_suffix(".true.nwk")], "`replicate_trees`"),
         (["run", "missing.yaml"], "missing.yaml"),
+        (["run", "--directory", "elsewhere", "my.yaml"], "before Snakemake's flags"),
         (["init", DNA, "-o", DNA], "exists"),
+        (["init", DNA.with_suffix(".true.nwk")], "`reference_tree`"),
     ],
 )
 def test_mistakes_on_the_command_line(tmp_path, arguments, message):

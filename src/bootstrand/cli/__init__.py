@@ -8,6 +8,7 @@ from pathlib import Path
 from bootstrand import __version__
 from bootstrand.analyses.kinds import KINDS, settings_of, validate
 from bootstrand.cli.flags import add_flags, given_settings
+from bootstrand.errors import InputError
 from bootstrand.limits import available_cores, start_lightly
 from bootstrand.runner.console import (
     announce_compilation,
@@ -24,7 +25,7 @@ def main() -> None:
     try:
         with mistakes_end_the_run():
             if arguments.command == "run":
-                _run_workflow(arguments.config, extra)
+                _run_workflow(arguments, extra)
             elif arguments.command == "init":
                 from bootstrand.cli.init import write_config
 
@@ -57,6 +58,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
 
     run = add("run", "Run a config through Snakemake, which gets any other flags.")
     run.add_argument("config", metavar="CONFIG", type=Path, help="a YAML or JSON file")
+    run.add_argument("--cores", metavar="N", help="default: all")
 
     init = add("init", "Write a commented config for the files given.")
     init.add_argument("files", metavar="FILE", nargs="+", type=Path)
@@ -90,8 +92,14 @@ def _run_dataset(arguments: argparse.Namespace, unknown: list[str]) -> None:
         print(outcome(read_record(dataset.results) or {}, dataset.results))
 
 
-def _run_workflow(config: Path, flags: list[str]) -> None:
+def _run_workflow(arguments: argparse.Namespace, flags: list[str]) -> None:
     from bootstrand.runner.workflow import snakemake_command
 
-    command = snakemake_command(config, flags)
+    if flags and not arguments.config.is_file():
+        raise InputError(
+            f"There is no config '{arguments.config}'. It goes before Snakemake's flags."
+        )
+    if arguments.cores:
+        flags = [*flags, "--cores", arguments.cores]
+    command = snakemake_command(arguments.config, flags)
     os.execv(command[0], command)

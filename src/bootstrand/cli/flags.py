@@ -46,7 +46,7 @@ def add_flags(parser: argparse.ArgumentParser, model: type[Settings]) -> None:
         if field.annotation is bool:
             shape = {"action": argparse.BooleanOptionalAction}
         elif mentions(field.annotation, list):
-            shape |= {"nargs": "+", "action": "extend"}
+            shape |= {"nargs": "+", "action": "append"}
         group.add_argument(
             _flag(name),
             dest=f"setting:{name}",
@@ -88,15 +88,32 @@ def _flag(name: str) -> str:
 
 
 def _parse(value: Any, field: FieldInfo, flag: str) -> Any:
-    """Words stay text, which pydantic converts; only brackets and braces are read as YAML."""
-    if isinstance(value, bool):
+    """Words stay text, which pydantic converts. A list comes as the words of each use."""
+    if isinstance(value, bool) or field.annotation == str | None:
         return value
     if isinstance(value, str):
-        nested = value.startswith("[") or (value.startswith("{") and ":" in value)
-        return parse_value(value, flag) if nested else value
-    words = [_parse(word, field, flag) for word in value]
-    if not mentions(field.annotation, Source):
-        words = [
-            word.split(",") if isinstance(word, str) and "," in word else word for word in words
-        ]
-    return words[0] if len(words) == 1 else words
+        return _parse_word(value, flag)
+    items: list[Any] = []
+    for words in value:
+        parsed = [_parse_word(word, flag) for word in words]
+        if not mentions(field.annotation, Source):
+            parsed = [p.split(",") if isinstance(p, str) and "," in p else p for p in parsed]
+        if len(value) == len(parsed) == 1:
+            return parsed[0]
+        if _depth(field.annotation) > 1:
+            items += parsed if isinstance(parsed[0], list) else [parsed]
+        else:
+            items += [item for p in parsed for item in (p if isinstance(p, list) else [p])]
+    return items
+
+
+def _parse_word(word: str, flag: str) -> Any:
+    """Only brackets and braces are read as YAML."""
+    nested = word.startswith("[") or (word.startswith("{") and ":" in word)
+    return parse_value(word, flag) if nested else word
+
+
+def _depth(annotation: Any) -> int:
+    """1 for a list, 2 for a list of lists."""
+    inner = max(map(_depth, typing.get_args(annotation)), default=0)
+    return inner + (typing.get_origin(annotation) is list)

@@ -8,6 +8,7 @@ from typing import Any
 
 from bootstrand.analyses.kinds import settings_of, validate
 from bootstrand.analyses.settings import Source
+from bootstrand.analyses.tree.settings import holds_trees
 from bootstrand.cli.flags import default_of, explanation
 from bootstrand.errors import InputError
 from bootstrand.io import genotypes, genotypes_hivdb, genotypes_tables
@@ -39,7 +40,7 @@ def write_config(files: list[Path], kind: str | None, out: Path) -> None:
 
 def _draft(file: Path, kind: str | None) -> dict[str, Any]:
     """A first guess that runs as it is, where one can be made."""
-    if genotypes.sequence_format(file):
+    if holds_trees(file) or genotypes.sequence_format(file):
         kind = kind or "tree"
         return {"kind": kind} | settings_of(kind).for_file(file)
     table = read_table(file)
@@ -47,6 +48,11 @@ def _draft(file: Path, kind: str | None) -> dict[str, Any]:
     given = {"kind": kind} | settings_of(kind).for_file(file)
     if kind == "statistic":
         given |= {"statistic": "mean", "columns": _numeric_columns(table)[-1:]}
+        if not given["columns"]:
+            raise InputError(
+                f"{file} holds no sequences, genotypes or column of numbers. If it gives the "
+                "genes of an alignment, add it to that data set by hand, as `partitions`."
+            )
     if kind == "prediction":
         given["target"] = (_numeric_columns(table) or table.columns)[-1]
     return given
