@@ -93,6 +93,17 @@ def test_replicates_that_lose_a_rare_predictor_are_counted(run, write, study):
     assert warned(result, f"rare (up to {60 - drawn})")
 
 
+def test_a_predictor_of_one_sample_does_not_narrow_the_null(run, write):
+    """Nothing has an effect, so the null is the standard normal."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({f"P{at}": 1 * (random.random(400) < 0.2) for at in range(1, 401)})
+    table = table.assign(A=random.integers(2, size=400), B=1 * (table.index == 0))
+    result = run(table=write("t.csv", table), predictors=["A", "B"], replicates=20)
+    assert result.summary["null"]["maximum_likelihood"]["width"] == pytest.approx(1, abs=0.2)
+    assert effects_of(result).xs("B", level="predictor").fdr.isna().all()
+    assert warned(result, "Too few samples have, or lack, B.")
+
+
 def test_a_discovery_that_rests_on_few_samples_is_named(run, write, study):
     study["rare"], study["P2"] = 1 * (study.index < 12), 1 * study.index.isin(range(6, 20))
     assert warned(

@@ -38,7 +38,8 @@ def association_result(
     }
     drawn, tables = {}, {}
     if facts["has_null"]:
-        null = Nulls.fit(z[None], settings.spline)
+        known &= prepared.arrays["in_null"]
+        null = Nulls.fit(z[None, known], settings.spline)
         again = Nulls.unpacked(
             np.concatenate([chunk["nulls"] for chunk in chunks]), settings.spline
         )

@@ -21,7 +21,7 @@ from bootstrand.resampling.weights import multinomial
 
 REPLICATE_TOLERANCE = 0.01
 """In standard errors. It leaves a replicate's z about 0.0002 from its converged value."""
-_LEAST_Z_VALUES = 50
+_LEAST_Z_VALUES, _LEAST_EXPOSED = 50, 5
 
 
 def prepare(settings: AssociationSettings, cores: int) -> Prepared:
@@ -82,14 +82,22 @@ def _estimate(settings: AssociationSettings, prepared: Prepared) -> None:
     by_effect = {"estimate": chosen.estimate, "se": chosen.se, "separated": separated}
     arrays |= {name: values[arrays["copy_of"]].ravel() for name, values in by_effect.items()}
     arrays["start"] = np.where(firth.converged[:, None], firth.state, 0)
-    known = int(np.isfinite(arrays["estimate"]).sum())
-    if not known:
+    if not np.isfinite(arrays["estimate"]).any():
         raise InputError(
             "No effect can be estimated: where each marker was sequenced, the predictors do not "
             "vary. Check `predictors` and `positions`."
         )
     prepared.facts["least_z_values"] = least = max(_LEAST_Z_VALUES, 7 * settings.spline.df)
-    prepared.facts["has_null"] = known >= least
+    facts = prepared.facts
+    # The z of a predictor that almost nobody has stays near zero, and would narrow the null.
+    exposed = facts["predictors"]["exposed"]
+    is_common = [
+        n is None or _LEAST_EXPOSED <= n <= facts["samples"] - _LEAST_EXPOSED for n in exposed
+    ]
+    arrays["in_null"] = np.tile(is_common, len(facts["responses"]))
+    facts["too_rare"] = np.array(facts["predictors"]["predictor"])[~np.array(is_common)].tolist()
+    facts["z_values"] = int(np.isfinite(arrays["estimate"][arrays["in_null"]]).sum())
+    facts["has_null"] = facts["z_values"] >= least
 
 
 def _block(settings: AssociationSettings, prepared: Prepared, start: int, stop: int) -> Arrays:
@@ -105,7 +113,7 @@ def _block(settings: AssociationSettings, prepared: Prepared, start: int, stop: 
         z[:] = estimate / fit.se[arrays["copy_of"]].ravel()
     block = {"sums": block_sums(values - original)[None]}
     if prepared.facts["has_null"]:
-        block["nulls"] = Nulls.fit(values[:, 1], settings.spline).packed()
+        block["nulls"] = Nulls.fit(values[:, 1, arrays["in_null"]], settings.spline).packed()
     return block
 
 

@@ -94,6 +94,11 @@ def warnings(
     settings: AssociationSettings, facts: Facts, summary: Facts, effects: Facts
 ) -> list[str]:
     found = _null_warnings(settings, facts, summary, effects)
+    if facts["too_rare"]:
+        found.append(
+            f"Too few samples have, or lack, {listing(facts['too_rare'])}. Those z values stay out "
+            "of the empirical null, and get no fdr."
+        )
     if summary["separated"]:
         outcome = (
             "Firth's estimate is finite, but tells the direction better than the size"
@@ -143,7 +148,7 @@ def _doubtful(facts: Facts, effects: Facts) -> list[str]:
 def _null_warnings(
     settings: AssociationSettings, facts: Facts, summary: Facts, effects: Facts
 ) -> list[str]:
-    null, count = summary["null"], summary["effects"]
+    null, count = summary["null"], facts["z_values"]
     if not facts["has_null"]:
         return [
             f"There is no empirical null, and so no fdr or dilation: its spline needs "
