@@ -197,3 +197,8 @@ rule copy:
 """)
     run([BIN / "snakemake", "--cores", 2], tmp_path)
     assert "sim01" in (tmp_path / "copy.nwk").read_text()
+
+
+def test_an_interrupted_job_ends_without_a_traceback(tmp_path):
+    job = "from bootstrand.runner.jobs import logged\nwith logged('log'): raise KeyboardInterrupt"
+    assert run([sys.executable, "-c", job], tmp_path, status=130) == ""
