@@ -72,7 +72,7 @@ def per_replicate(command: list[Any], replicates: int) -> float | None:
 
 def rapidnj(fasta: Path, replicates: int, alphabet: str = "d") -> float | None:
     command = ["rapidnj", fasta, "-i", "fa", "-t", alphabet, "-c", 1, "-b\t{}"]
-    times = [per_replicate(command, replicates) for _ in range(3 if replicates > 2 else 1)]
+    times = [per_replicate(command, replicates) for _ in range(3 if replicates > 5 else 1)]
     return times[0] and min(time for time in times if time)
 
 
@@ -109,7 +109,7 @@ def peers() -> None:
         for name in REAL:
             fasta, taxa, sites = plain_copy(DATA / name)
             few = {150: 20, 500: 4, 128: 2}.get(taxa, 1)
-            own, rapid = ours(DATA / name), rapidnj(fasta, 5 * few if taxa < 2000 else 1)
+            own, rapid = ours(DATA / name), rapidnj(fasta, 5 * few if taxa <= 2000 else 0)
             slow = [quicktree(fasta, few), ape(fasta, few)] if taxa <= 2000 else [None, None]
             yield [name, f"{taxa:,} × {sites:,}", own, rapid, times(rapid, own), *slow]
 
@@ -156,7 +156,7 @@ def transfer() -> None:
         return [taxa, own, f"{own / ours(fasta):.0%}", booster, times(booster, own)]
 
     header = ["taxa", "transfer, ms per tree", "of a replicate", "booster, ms", "ratio"]
-    print_table(header, (row(*case) for case in ((REAL[1], 100), (REAL[4], 4))))
+    print_table(header, (row(*case) for case in ((REAL[1], 100), (REAL[4], 3))))
 
 
 def simulated(taxa: int, sites: int, length: float, missing: float = 0, **options: Any) -> Path:

@@ -91,7 +91,8 @@ class Scheme:
         """How often each unit is drawn, or Dirichlet weights with the same totals."""
         if self.bayesian:
             return _dirichlet(seed, start, stop, purpose, self.counts)
-        return _tally(self.draws(seed, start, stop, purpose), self.units)
+        drawn = _draws(seed, start, stop, purpose, self.counts, self.sizes, self.block)
+        return _tally(drawn, self.units)
 
     def weights(self, seed: int, start: int, stop: int, purpose: int = 0) -> Floats:
         """The weight of each row: a row of them for each replicate."""
@@ -215,7 +216,7 @@ def _draws(
 def _tally(drawn: NDArray[np.uint32], units: int) -> Floats:
     weights = np.zeros((len(drawn), units))
     for replicate in range(len(drawn)):
-        for place in range(drawn.shape[1]):
+        for place in range(drawn.shape[1] - 1):  # The last is spare.
             weights[replicate, drawn[replicate, place]] += 1.0
     return weights
 

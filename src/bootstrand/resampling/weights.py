@@ -8,18 +8,13 @@ from bootstrand.resampling.streams import below, stream
 
 
 @kernel
-def add_draws(key: np.uint64, size: int, counts: NDArray[np.int32]) -> None:
-    """Draw `size` units with replacement and add them to `counts`."""
-    for draw in range(size):
-        counts[below(key, draw, len(counts))] += 1
-
-
-@kernel
 def multinomial(
     seed: int, start: int, stop: int, units: int, size: int, purpose: int
 ) -> NDArray[np.int32]:
     """How often each unit is drawn: a row for each replicate from `start` up to `stop`."""
     counts = np.zeros((stop - start, units), np.int32)
     for replicate in range(start, stop):
-        add_draws(stream(seed, replicate, purpose), size, counts[replicate - start])
+        key = stream(seed, replicate, purpose)
+        for draw in range(size):
+            counts[replicate - start, below(key, draw, units)] += 1
     return counts
