@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,19 +21,22 @@ EXAMPLES = yaml.safe_load(
     (ROOT / "config.yaml").read_text().replace(": examples/", f": {ROOT}/examples/")
 )
 
+# A child's peak memory starts at its parent's, so the parent has to be small.
+WATCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 def measured(command: list[Any], config: Any = None, **variables: str) -> tuple[float, int]:
     """Seconds and peak MB of a command in a new folder."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "my.yaml").write_text(yaml.safe_dump({"datasets": config}))
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), cwd=folder, env=os.environ | variables, **quiet
-        )  # type: ignore[call-overload]
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, command
-        return time.perf_counter() - started, usage.ru_maxrss // 1024
+        watched = [sys.executable, "-c", WATCHER, *map(str, command)]
+        said = subprocess.check_output(watched, cwd=folder, env=os.environ | variables).split()
+        return float(said[0]), int(said[1]) // 1024
 
 
 def command_line(path: Path, replicates: int = 1000, cores: int = 2) -> tuple[float, int]:

@@ -101,7 +101,7 @@ def _apply_determinant(counts: NDArray[np.float32], d: NDArray[np.float32], offs
         for a, b, c, e in ((0, 1, 2, 3), (0, 2, 3, 1), (0, 3, 1, 2)):
             determinant += _minor(counts, at, a, b) * _minor(counts, at + 8 * TILE, c, e)
             determinant += _minor(counts, at, c, e) * _minor(counts, at + 8 * TILE, a, b)
-        x = -32 * determinant / (shared * shared) / (shared * shared)
+        x = 256 * determinant / (shared * shared) / (shared * shared)
         distance = where(x < 1e-7, np.inf, maximum(0.25 * _minus_log(x, 1 - x), 0))
         store(d, offset + at, where(shared < 1e-9, np.nan, distance))
 

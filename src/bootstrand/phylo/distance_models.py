@@ -93,7 +93,8 @@ def _tn93(frequencies: list[float]) -> list[list[float]]:
     ]
 
 
-_BASIS, _BASES = (_KNOWN, _PURINE, _A_OR_G, _C_OR_T), np.eye(5, dtype=int)[1:]
+_BASES = np.eye(5, dtype=int)[1:]
+_BASIS = _KNOWN, np.abs(_C_OR_T), _BASES[2], _BASES[3]
 DNA = {
     "p": DistanceModel(_TWO_RATES, IDENTITY, lambda _: [_term(1, _P + _Q)]),
     "jc69": DistanceModel(_TWO_RATES, LOGARITHM, lambda _: _f81([0.25] * 4)),
@@ -102,7 +103,7 @@ DNA = {
     "f84": DistanceModel(_TWO_RATES, LOGARITHM, _f84, needs_frequencies=True),
     "tn93": DistanceModel(_THREE_RATES, LOGARITHM, _tn93, needs_frequencies=True),
     # The divergence matrix with its rows in a basis that changes less often along the tree.
-    # That multiplies the determinant by -8.
+    # The determinant is the same.
     "logdet": DistanceModel(
         [Feature(4 * i + j, _BASIS[i], _BASES[j]) for i in range(4) for j in range(4)],
         DETERMINANT,

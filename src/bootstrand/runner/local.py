@@ -59,7 +59,9 @@ def analyse(
 
 def alone_in(folder: Path, settings: Settings) -> Dataset:
     folder = folder.expanduser()
-    return Dataset(folder.resolve().name.lstrip(".") or "results", settings, folder, work_folder(folder))
+    return Dataset(
+        folder.resolve().name.lstrip(".") or "results", settings, folder, work_folder(folder)
+    )
 
 
 def store_of(dataset: Dataset) -> FolderStore:
