@@ -93,6 +93,11 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path, unshare):
     assert contents(tmp_path / "later") == contents(tmp_path / "out")
 
 
+def is_running(group):
+    states = subprocess.run(["ps", "-o", "stat=", "-s", str(group)], capture_output=True).stdout
+    return any(b"Z" not in state or b"l" in state for state in states.split())  # l: has threads.
+
+
 @pytest.mark.parametrize("through", ["command line", "workflow"])
 def test_killing_a_run_at_twenty_random_moments(tmp_path, through):
     """Each kill interrupts a run that would replace earlier results, made with another seed."""
@@ -135,7 +140,8 @@ def test_killing_a_run_at_twenty_random_moments(tmp_path, through):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(victim.pid, signal.SIGKILL)
         victim.wait()
-        time.sleep(0.1)  # The jobs die a moment after their parent.
+        while is_running(victim.pid):  # The jobs die a moment after their parent.
+            time.sleep(0.02)
         assert contents(results) in (earlier, undisturbed)
         finished = stamps(tmp_path, "chunk-*")
         run(command(2), tmp_path)
