@@ -173,6 +173,11 @@ def test_any_table_is_read_back(rows, name, separator, encoding):
     np.testing.assert_equal(table.numbers(f"of {name}"), [value for _, value in rows])
 
 
+def test_names_that_all_hold_another_separator():
+    table = read_table(saved(b"id,dose;mg\na;b,0.5\nc;d,2\n"))
+    assert (table.text("id"), table.numbers("dose;mg").tolist()) == (["a;b", "c;d"], [0.5, 2])
+
+
 def test_real_tables_agree_with_pandas(shared):
     paths = [
         path for path in (shared / "data").iterdir() if path.suffix in [".csv", ".tsv", ".txt"]

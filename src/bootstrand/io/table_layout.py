@@ -32,7 +32,10 @@ def find_separator(lines: list[str], path: Path) -> str:
     if _commas_are_decimal(sample):
         candidates.remove(",")
     shares = {separator: _regularity(sample, separator, path) for separator in candidates}
-    if shares[best := max(shares, key=shares.__getitem__)]:
+    if most := max(shares.values()):
+        # Names can hold another separator as regularly; the true one sets the numbers apart.
+        tied = [separator for separator in candidates if shares[separator] == most]
+        best = max(tied, key=lambda separator: _last_row_values(sample, separator, path))
         # Columns lined up by eye have runs of tabs.
         lined_up = best == "\t" and shares[best] < 0.9 and _regularity(sample, SPACES, path) == 1
         return SPACES if lined_up else best
@@ -40,6 +43,11 @@ def find_separator(lines: list[str], path: Path) -> str:
     has_values = any(is_value(cell) for cells in rows for cell in cells[:50])
     regularity = _regularity(sample, SPACES, path)
     return SPACES if regularity == 1 or (regularity and has_values) else ONE_COLUMN
+
+
+def _last_row_values(sample: list[str], separator: str, path: Path) -> int:
+    rows = split_rows(sample[-1:], separator, path, strict=False)
+    return sum(is_value(cell) for _, cells in rows for cell in cells[-50:] if cell)
 
 
 def split_rows(
