@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bootstrand.distinct import distinct_rows
 from bootstrand.limits import require_memory
 from bootstrand.phylo.distance_models import DistanceModel, Feature
-from bootstrand.phylo.patterns import Patterns, distinct_rows, segments_of, state_counts
+from bootstrand.phylo.patterns import Patterns, segments_of, state_counts
 
 TILE = 64
 """Rows that the kernel counts against at once: a cache line of each column."""

@@ -6,11 +6,12 @@ those with many changes come last, where the matrix's upper triangle is shortest
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bootstrand.distinct import distinct_rows
 from bootstrand.jit import kernel
 from bootstrand.simd import count_flags, flags, load
 
@@ -29,15 +30,6 @@ class Patterns(NamedTuple):
     row_of_taxon: NDArray[np.int32]
     relative: NDArray[np.int32]
     """The earlier row that each row is described from; -1 for the first."""
-
-
-def distinct_rows(matrix: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """Where each distinct row first occurs, and which of those each row is."""
-    rows = np.ascontiguousarray(matrix)
-    number: dict[bytes, int] = {}
-    as_bytes = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
-    which = np.array([number.setdefault(row, len(number)) for row in as_bytes], np.int32)
-    return np.unique(which, return_index=True)[1], which
 
 
 def find_patterns(states: NDArray[np.uint8], check: Callable[[int], None]) -> Patterns:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bootstrand.analyses.association.design import Design, variance_inflation
 from bootstrand.analyses.association.replicates import BLOCK, Nulls, block_sums
@@ -12,6 +11,7 @@ from bootstrand.analyses.association.settings import AssociationSettings
 from bootstrand.analyses.association.variables import build_design, least_carriers, named_columns
 from bootstrand.analyses.cohort import choose_markers, load_cohort
 from bootstrand.analyses.steps import Arrays, Prepared
+from bootstrand.distinct import distinct_rows
 from bootstrand.errors import InputError, counted, listing
 from bootstrand.io.genotypes import Markers
 from bootstrand.limits import require_memory
@@ -32,7 +32,9 @@ def prepare(settings: AssociationSettings, cores: int) -> Prepared:
     markers = choose_markers(design.cohort, settings, settings.responses, least)
     _note_constant(design, markers)
     matrix, effects = design.matrix, len(design.predictors)
-    calls, copy_of = _distinct(np.ascontiguousarray(markers.calls.T))
+    # Markers that always go together, as along a branch or on a plasmid, are fitted once.
+    first, copy_of = distinct_rows(markers.calls.T)
+    calls = np.ascontiguousarray(markers.calls.T[first])
     rows, rank = len(np.unique(matrix, axis=0)), matrix.shape[1]
     memory = 3 * calls.size + 4 * rows * (rank**2 + 500) + 64 * BLOCK * len(copy_of) * effects
     require_memory(memory, f"A model with {rank:,} coefficients", "Use fewer `predictors`.")
@@ -115,13 +117,6 @@ def _block(settings: AssociationSettings, prepared: Prepared, start: int, stop: 
     if prepared.facts["has_null"]:
         block["nulls"] = Nulls.fit(values[:, 1, arrays["in_null"]], settings.spline).packed()
     return block
-
-
-def _distinct(calls: NDArray[np.int8]) -> tuple[NDArray[np.int8], NDArray[np.intp]]:
-    """Markers that always go together, as along a branch or on a plasmid, are fitted once."""
-    number: dict[bytes, int] = {}
-    copy_of = np.array([number.setdefault(row.tobytes(), len(number)) for row in calls])
-    return calls[np.unique(copy_of, return_index=True)[1]], copy_of
 
 
 def _note_constant(design: Design, chosen: Markers) -> None:

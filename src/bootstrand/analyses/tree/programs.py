@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bootstrand.analyses.tree.settings import TreeSettings, find_program
+from bootstrand.distinct import distinct_rows
 from bootstrand.errors import InputError
 from bootstrand.io.trees import match_taxa, read_trees
 from bootstrand.phylo.distances import Weights
-from bootstrand.phylo.patterns import distinct_rows
 from bootstrand.phylo.splits import Parents, stacked_row
 from bootstrand.phylo.tree import Tree, tidy
 
